@@ -1,0 +1,1 @@
+"""One speaker: her grammar, her production and her learning."""

@@ -1,0 +1,207 @@
+"""Simulated Annealing for Optimality Theory (Bíró 2006), and for weighted grammars.
+
+Temperature is a pair ⟨K, t⟩. K falls level by level, and within each level t falls step by step.
+At each ⟨K, t⟩ the walker proposes a neighbour. Let k be the K-value of the highest constraint on
+which the two differ, and d the neighbour's extra violations of it. She moves
+
+    always                       if there is no such constraint, or d < 0, or k < K,
+    with probability exp(-d/t)   if k = K,
+    never                        if k > K.
+
+Under weights she takes a step that adds ΔE with probability exp(-ΔE/T).
+
+Both are one comparison here: a step has a `barrier`, and she takes it if that is under
+`floor + heat × X`, with X drawn from Exp(1). In OT the barrier holds ⟨k, d⟩ in one number as the
+floor and heat hold ⟨K, t⟩, a level being wider than any d or t·X. Under weights it is ΔE.
+"""
+
+import math
+
+import numpy as np
+
+from tradita.agents.arrays import OT, Q_HG, Work
+from tradita.agents.choices import choose
+from tradita.agents.grammar import ROUNDING, TIE, sort_constraints
+from tradita.agents.jit import Record, inline, routine, view
+from tradita.agents.streams import LARGEST_EXPONENTIAL, bits, exponential, uniform
+from tradita.agents.tableaux import Tableaux
+
+DOWNHILL, FLAT = -math.inf, -1e300  # barriers that no temperature closes
+ENDLESS = 2**62
+_SAME_K = 1e-7  # K-values this close are equal
+_OUT_OF_REACH = 30.0  # a barrier of this many times T is crossed once in 10^13 tries
+_PLATEAU_PATIENCE = 10_000  # proposals for which `unmoved` may try to end a walk on a plateau
+
+
+@inline
+def _level_width(t: Tableaux, agent: Record) -> float:
+    return 4 * (t.tallest_step + LARGEST_EXPONENTIAL * agent.t_max)
+
+
+@inline
+def _levels_between(k_max: float, k: float, k_step: float) -> float:
+    """The level at which K = k; or half-way between two levels, if K steps over k."""
+    level = (k_max - k) / k_step
+    nearest = np.floor(level + 0.5)
+    same = abs(level - nearest) * k_step <= _SAME_K + TIE * abs(k)
+    return nearest if same else np.floor(level) + 0.5
+
+
+@inline
+def _k_max(agent: Record, top: float) -> float:
+    return top + 1 if math.isnan(agent.k_max) else agent.k_max
+
+
+@routine
+def survey(t: Tableaux, agent: Record, i: int, landscape: int, work: Work) -> None:
+    """Work out each step's barrier, and the schedule, under this utterance's evaluation."""
+    entry, order = t.inputs[i], work.order
+    first, last, n = entry.first_step, entry.first_step + entry.steps, len(order)
+    barriers = work.barriers[landscape, : entry.steps]
+    schedule = work.schedules[landscape]
+    schedule.first, top = 0, n - 1.0
+
+    if agent.theory == OT:
+        sort_constraints(work)
+        top = work.values[order[0]] if agent.ranks_as_k else top
+        k_max, width, level = _k_max(agent, top), _level_width(t, agent), 0.0
+        for s in range(len(barriers)):
+            barriers[s] = FLAT
+        for place in range(n):  # upwards, so that the highest difference has the last word
+            c = order[n - 1 - place]
+            k = work.values[c] if agent.ranks_as_k else float(place)
+            level = _levels_between(k_max, k, agent.k_step)
+            extra, offset = t.steps[c, first:last], level * width
+            for s in range(len(barriers)):
+                d, barrier = extra[s], barriers[s]
+                barrier = d - offset if d > 0 else barrier
+                barriers[s] = DOWNHILL if d < 0 else barrier
+        if entry.even:  # above the top constraint the walk is blind, and changes nothing
+            schedule.first = max(0, int(np.ceil(level)))
+    else:
+        _weighted_barriers(t, agent, first, barriers, work)
+
+    schedule.levels = ENDLESS
+    if agent.k_min > -math.inf:
+        last_level = _levels_between(_k_max(agent, top), agent.k_min, agent.k_step)
+        schedule.levels = int(np.floor(last_level)) + 1
+
+
+@inline
+def _weighted_barriers(t: Tableaux, agent: Record, first: int, barriers: np.ndarray, work: Work) -> None:
+    """ΔE, in units of the lowest weight for q-HG and of the largest weight otherwise."""
+    largest = 1e-300
+    for weight in work.weights:
+        largest = max(largest, abs(weight))
+    for s in range(len(barriers)):
+        barriers[s] = 0.0
+    for place in range(len(work.order)):
+        c = np.int64(work.order[place]) if agent.theory == Q_HG else place
+        carry, weight = (agent.q, 1.0) if agent.theory == Q_HG else (1.0, work.weights[c] / largest)
+        extra = t.steps[c, first : first + len(barriers)]
+        for s in range(len(barriers)):
+            barriers[s] = barriers[s] * carry + weight * extra[s]
+    for s in range(len(barriers)):
+        rise, terms = barriers[s], 0.0
+        if agent.theory != Q_HG and abs(rise) < 1e-6:  # this could be rounding
+            for c in range(len(work.weights)):
+                terms += abs(work.weights[c] / largest * t.steps[c, first + s])
+        barriers[s] = FLAT if abs(rise) <= ROUNDING * terms else DOWNHILL if rise < 0 else rise
+
+
+@inline
+def cooling(t: Tableaux, agent: Record, level: int) -> tuple[float, float, float]:
+    """Give a level's floor, the factor from t to its heat, and the highest barrier in reach."""
+    if agent.theory == OT:
+        width = _level_width(t, agent)
+        return -level * width, 1.0, (0.25 - level) * width
+    top = t.violations.shape[1] - 1.0
+    k = _k_max(agent, top) - level * agent.k_step
+    scale = agent.q**k if agent.theory == Q_HG else 2.0 ** (k - top)
+    return 0.0, scale, _OUT_OF_REACH * agent.t_max * scale
+
+
+@view
+def edges_of(t: Tableaux, candidate: int) -> np.ndarray:
+    entry = t.candidates[candidate]
+    return t.edges[entry.first_edge : entry.first_edge + entry.degree]
+
+
+@routine
+def trap(t: Tableaux, candidate: int, barriers: np.ndarray, reach: float, work: Work) -> int:
+    """List in `work.queue` the plateau round a candidate, and count it; 0 if there is a way out."""
+    queue, seen = work.queue, work.seen
+    queue[0], seen[candidate] = candidate, 1
+    size, done, closed = 1, 0, True
+    while closed and done < size:
+        for edge in edges_of(t, np.int64(queue[done])):
+            if barriers[edge.step] != FLAT:
+                closed &= not barriers[edge.step] < reach
+            elif not seen[edge.target]:
+                queue[size], seen[edge.target] = edge.target, 1
+                size += 1
+        done += 1
+    for member in queue[:size]:
+        seen[member] = 0
+    return size if closed else 0
+
+
+@routine
+def _freeze(
+    t: Tableaux, agent: Record, walker: Record, level: int, reach: float, work: Work, stream: Record
+) -> bool:
+    """End a walk whose outcome no longer depends on the rest of the schedule."""
+    size = trap(t, np.int64(walker.at), work.barriers[walker.landscape], reach, work)
+    if size <= 1:
+        return size == 1
+    if agent.k_min > -math.inf or (agent.unmoved and level * agent.t_steps < _PLATEAU_PATIENCE):
+        return False
+    # An endless walk on a plateau visits each candidate in proportion to its neighbours.
+    total = 0
+    for member in work.queue[:size]:
+        total += t.candidates[member].degree
+        if uniform(stream) * total < t.candidates[member].degree:
+            walker.at = member
+    return True
+
+
+@routine
+def anneal(t: Tableaux, agent: Record, i: int, n: int, shared: bool, work: Work, stream: Record) -> None:
+    """Walk n times, over one surveyed landscape or one each, and put the outputs in `work.said`.
+
+    The walkers take turns, so that the processor need not wait for any one of them.
+    """
+    walkers, barriers, candidates, edges = work.walkers, work.barriers, t.candidates, t.edges
+    level, patience = ENDLESS, agent.unmoved if agent.unmoved else ENDLESS
+    for w in range(n):
+        walker = walkers[w]
+        walker.at, walker.was = choose(t.starts, i, stream), len(candidates)
+        walker.number, walker.landscape, walker.idle = w, 0 if shared else w, 0
+        level = min(level, work.schedules[walker.landscape].first)
+
+    while n > 0:
+        floor, scale, reach = cooling(t, agent, level)
+        for w in range(n - 1, -1, -1):
+            walker = walkers[w]
+            over = level >= work.schedules[walker.landscape].levels or walker.idle >= patience
+            over |= candidates[walker.at].degree == 0 or work.halt[0]
+            # A look for a trap is dear, so it waits until she stays put, or a while has passed.
+            if not over and (walker.at == walker.was or level % 8 == 7):
+                over = _freeze(t, agent, walker, level, reach, work, stream)
+            walker.was = walker.at
+            if over:
+                work.said[walker.number] = walker.at
+                n -= 1
+                walkers[w] = walkers[n]
+
+        for step in range(agent.t_steps if n else 0):
+            heat = (agent.t_max - step * agent.t_step) * scale
+            for walker in walkers[:n]:
+                word, here = bits(stream), candidates[walker.at]
+                proposal = ((word >> np.uint64(32)) * here.degree) >> np.uint64(32)
+                edge = edges[here.first_edge + proposal]
+                allowed = floor + heat * exponential(word, stream)
+                move = (barriers[walker.landscape, edge.step] < allowed) & (walker.idle < patience)
+                walker.at += (np.int64(edge.target) - np.int64(walker.at)) & -np.int64(move)
+                walker.idle = (walker.idle + 1) & (np.int64(move) - 1)
+        level += 1

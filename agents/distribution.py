@@ -1,0 +1,105 @@
+"""One agent's output distribution as a table, with the kinds of error and the local optima."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tradita.agents import streams
+from tradita.agents.arrays import ANNEALING, NOW, OT, PLUGIN, Q_HG
+from tradita.agents.exact import mark_local_optima
+from tradita.agents.kinds import BY_KIND, KINDS
+from tradita.agents.population import Population
+from tradita.agents.speech import IF_POSSIBLE, NEVER
+from tradita.language.mistakes import TraditaError
+
+MAX_SAMPLES = 10**10
+_PARTS = 16  # a sample is drawn in so many parts, however many threads share them
+
+
+def distribution(
+    population: Population, row: int, inputs: Sequence[int], samples: int | None
+) -> pd.DataFrame:
+    """Tabulate her forms for these inputs: exactly, or from so many samples of each."""
+    agent, tableaux = population.traits[row], population.language.tableaux
+    inputs = [i for i in inputs if not population.is_silent(row, i)]
+    asked = np.array([inputs], dtype=np.int64)
+    shares = _exact(population, row, asked) if samples is None else _sampled(population, row, asked, samples)
+    total = shares.sum(axis=1)
+    table = pd.DataFrame(
+        {
+            "input": [tableaux[i].input for i in inputs for _ in tableaux[i].distinct_forms],
+            "form": [form for i in inputs for form in tableaux[i].distinct_forms],
+            "probability": total,
+            "kind": np.where(total > 0, np.array(KINDS)[shares.argmax(axis=1)], ""),
+            **{kind.replace("-", "_"): shares[:, k] for k, kind in enumerate(KINDS)},
+        }
+    )
+    if agent["production"] == ANNEALING:
+        table["local_optimum"] = np.concatenate([local_optima(population, row, i) for i in inputs])
+    return table
+
+
+def _sampled(population: Population, row: int, inputs: np.ndarray, samples: int) -> np.ndarray:
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise TraditaError(f"the number of samples must be from 1 to {MAX_SAMPLES:,}")
+    each, rest = divmod(samples, _PARTS) if samples > 10_000 else (0, samples)
+    counts = []
+    for parts, size in (np.arange(_PARTS), each), (np.array([_PARTS]), rest):
+        if size:
+            keys = streams.key(population.keys[row], streams.FORMS, parts)
+            rows, asked = np.full(len(parts), row), inputs.repeat(len(parts), axis=0)
+            shares, _ = population.speech(rows, asked, keys, size, NEVER, BY_KIND)
+            counts.append(np.rint(shares * size).reshape(len(parts), -1, len(KINDS)).sum(axis=0))
+    return np.sum(counts, axis=0) / samples
+
+
+def _exact(population: Population, row: int, inputs: np.ndarray) -> np.ndarray:
+    agent, rows = population.traits[row], np.array([row])
+    shares, asked = population.speech(rows, inputs, population.keys[rows], 1, IF_POSSIBLE, BY_KIND)
+    if asked["exact"].all():
+        return shares
+    anneals = agent["production"] == ANNEALING
+    obstacles = {
+        "your own code produces her speech": agent["own_speak"] or agent["production"] == PLUGIN,
+        "`unmoved` makes a walk depend on its past": anneals and agent["unmoved"],
+        "noise or ties change her K-values": anneals and agent["ranks_as_k"],
+        "noise changes her weights": agent["theory"] > Q_HG,
+    }
+    for obstacle in filter(obstacles.get, obstacles):
+        raise TraditaError(f"there is no exact distribution, because {obstacle}. Take samples")
+    try:
+        return _over_hierarchies(population, row, inputs[0])
+    except TraditaError as error:
+        raise TraditaError(f"{error}. Take samples, or set noise = 0 and distinct ranks") from None
+
+
+def _over_hierarchies(population: Population, row: int, inputs: np.ndarray) -> np.ndarray:
+    """Average over noise-free speakers, one for each hierarchy that she might evaluate with."""
+    from tradita.agents.hierarchies import hierarchies
+
+    agent, ranks = population.traits[row], population.ranks[row]
+    by_tableau = agent["theory"] == OT and agent["production"] != ANNEALING
+    whole = None if by_tableau else hierarchies(ranks, agent["noise"])
+    parts = []
+    for i in inputs:
+        marks = population.language.tableaux[i].violations
+        places, chances = whole or hierarchies(ranks, agent["noise"], marks)
+        traits = population.traits[[row] * len(places)]
+        traits["noise"], traits["table"] = 0, -1
+        speakers = population.people[NOW]._replace(traits=traits, ranks=places)
+        rows, asked = np.arange(len(places)), np.full((len(places), 1), i)
+        shares, _ = population.speech(rows, asked, rows, 1, IF_POSSIBLE, BY_KIND, speakers)
+        parts.append(np.tensordot(chances, shares.reshape(len(places), -1, len(KINDS)), axes=1))
+    return np.concatenate(parts)
+
+
+def local_optima(population: Population, row: int, i: int) -> np.ndarray:
+    """Say for each form whether it has a locally optimal candidate under her ranks, without noise."""
+    tableau, traits = population.language.tableaux[i], population.traits[[row]]
+    traits["noise"] = 0
+    speaker = population.people[NOW]._replace(traits=traits, ranks=population.ranks[[row]])
+    marked, work = np.zeros(len(tableau.candidates), dtype=bool), population.desk.work
+    work.streams["state"][2] = 0  # ties fall the same way every time
+    mark_local_optima(population.tableaux, speaker, 0, int(i), marked, work)
+    return np.isin(tableau.distinct_forms, np.array(tableau.forms)[marked])

@@ -1,0 +1,291 @@
+"""Evaluation: noisy ranks, and the candidate that a theory prefers under them.
+
+Throughout the kernels `t` holds the tableaux, `i` numbers an input, and `agent` is a record of
+traits.
+"""
+
+import math
+
+import numpy as np
+
+from tradita.agents.arrays import (
+    EXPONENTIAL_HG,
+    EXPONENTIAL_MAXENT,
+    HG,
+    LINEAR_OT,
+    MAXENT,
+    OT,
+    POSITIVE_HG,
+    Q_HG,
+    People,
+    Work,
+)
+from tradita.agents.jit import Record, inline, routine, view
+from tradita.agents.streams import LARGEST_NORMAL, below, normal, uniform
+from tradita.agents.tableaux import Tableaux
+
+# Without noise, ties are broken as in the limit of small noise. Ranks count as tied if they are
+# closer than TIE, so that rounding in a learner's updates does not rank them.
+JITTER, TIE = 1e-12, 1e-10
+ROUNDING = 1e-13  # harmonies that differ by less than this share of their terms are equal
+NEGLIGIBLE = 40.0  # exp(-40) is lost beside 1 in a float
+
+
+@inline
+def orders_ties(agent: Record) -> bool:
+    return agent.theory <= Q_HG and not agent.pooled
+
+
+@inline
+def jittered(rank: float, noise: float, stream: Record) -> float:
+    return rank + (noise + JITTER * (1 + abs(rank))) * normal(stream)
+
+
+@inline
+def draw_values(
+    t: Tableaux, people: People, row: int, i: int, count: int, work: Work, stream: Record
+) -> None:
+    """Add noise to the first `count` of the input's constraints, unless they already have it."""
+    agent, note = people.traits[row], work.note[0]
+    ranks, listed, values = people.ranks[row], t.constraints[i], work.values
+    noise, noisy = agent.noise, agent.noise > 0 or orders_ties(agent)
+    for k in range(note.drawn, count):
+        c = listed[np.uint32(k)]
+        values[c] = jittered(ranks[c], noise, stream) if noisy else ranks[c]
+    note.drawn = max(note.drawn, count)
+
+
+@routine
+def sort_constraints(work: Work) -> None:
+    """Order all constraints by value. Counting who is higher has no branch to mispredict."""
+    values, order = work.values, work.order
+    n = len(values)
+    for c in range(n):
+        order[c] = n
+    for c in range(n):
+        higher, value = 0, values[c]
+        for other in range(n):
+            higher += values[other] > value
+        while order[higher] != n:
+            higher += 1
+        order[higher] = c
+
+
+@inline
+def weigh(t: Tableaux, agent: Record, i: int, work: Work) -> None:
+    """Turn the values drawn so far into what the theory compares by."""
+    theory, listed = agent.theory, t.constraints[i, : work.note[0].drawn]
+    values, weights = work.values, work.weights
+    if theory == Q_HG:
+        sort_constraints(work)
+    elif theory in (EXPONENTIAL_HG, EXPONENTIAL_MAXENT):
+        top = -math.inf
+        for c in listed:
+            top = max(top, values[c])
+        # Only ratios matter to HG, so its weights are scaled to stay finite.
+        shift = top if theory == EXPONENTIAL_HG else 0.0
+        for c in listed:
+            weights[c] = math.exp(min(values[c] - shift, 600.0))
+    elif theory != OT:
+        least = 0.0 if theory == LINEAR_OT else 1.0 if theory == POSITIVE_HG else -math.inf
+        for c in listed:
+            weights[c] = max(values[c], least)
+
+
+@routine
+def evaluate_all(t: Tableaux, people: People, row: int, i: int, work: Work, stream: Record) -> None:
+    """Complete this utterance's evaluation, for every constraint."""
+    draw_values(t, people, row, i, len(work.values), work, stream)
+    weigh(t, people.traits[row], i, work)
+
+
+@inline
+def _by_strict_domination(a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work) -> float:
+    values = work.values
+    for_a, for_b = -math.inf, -math.inf
+    for c in listed:
+        value = values[c]
+        for_a = max(for_a, value if a[c] < b[c] else -math.inf)
+        for_b = max(for_b, value if b[c] < a[c] else -math.inf)
+    return 1.0 * (for_b > for_a) - 1.0 * (for_a > for_b)
+
+
+@routine
+def _with_pooled_ties(a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work) -> float:
+    top, verdict = -math.inf, 0.0
+    for c in listed:
+        pooled = 0.0
+        for other in listed:
+            if abs(work.values[other] - work.values[c]) <= TIE * (1 + abs(work.values[c])):
+                pooled += a[other] - b[other]
+        if pooled != 0 and work.values[c] > top:
+            top, verdict = work.values[c], pooled
+    return verdict
+
+
+@routine
+def _by_powers(a: np.ndarray, b: np.ndarray, q: float, work: Work) -> float:
+    """Horner's rule on the differences: shared marks cancel before they can swamp a float."""
+    total = 0.0
+    for c in work.order:
+        total = total * q + (a[c] - b[c])
+    return total
+
+
+@inline
+def _by_weights(a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work) -> tuple[float, float]:
+    """Give a's weighted violations less b's, and the size of the terms."""
+    total, terms, weights = 0.0, 0.0, work.weights
+    for c in listed:
+        term = weights[c] * (a[c] - b[c])
+        total += term
+        terms += abs(term)
+    return total, terms
+
+
+@inline
+def compare(t: Tableaux, agent: Record, i: int, one: int, other: int, work: Work) -> float:
+    """Positive if `one` is the worse candidate, negative if it is the better, 0 for a tie."""
+    a, b = t.violations[np.uint32(one)], t.violations[np.uint32(other)]
+    listed = t.constraints[i, : min(work.note[0].drawn, t.inputs[i].varying)]
+    if agent.theory == Q_HG:
+        return _by_powers(a, b, agent.q, work)
+    if agent.pooled:
+        return _with_pooled_ties(a, b, listed, work)
+    if agent.theory != OT:
+        total, terms = _by_weights(a, b, listed, work)
+        if terms > 0 or agent.theory != EXPONENTIAL_HG:  # its weights can underflow
+            return total if abs(total) > ROUNDING * terms else 0.0
+    return _by_strict_domination(a, b, listed, work)
+
+
+@inline
+def _find_best(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work) -> int:
+    tied = work.tied
+    tied[0], ties = pool[0], 1
+    for candidate in pool[1:]:
+        verdict = compare(t, agent, i, candidate, tied[0], work)
+        ties *= verdict >= 0
+        tied[np.uint32(ties)] = candidate
+        ties += verdict <= 0
+    return ties
+
+
+@routine
+def find_best(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work) -> int:
+    """Put the best candidates of a pool in `work.tied`, and count them."""
+    return _find_best(t, agent, i, pool, work)
+
+
+@routine
+def maxent_gaps(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work) -> int:
+    """Put in `work.mass[0]` how much less harmonic than the best each one is; point to the best."""
+    base = pool[0]
+    if agent.theory == EXPONENTIAL_MAXENT:  # its sums are precise only near the best
+        find_best(t, agent, i, pool, work)
+        base = work.tied[0]
+    gaps, listed, violations = work.mass[0], t.constraints[i, : t.inputs[i].varying], t.violations
+    best, least = 0, math.inf
+    for k in range(len(pool)):
+        gap = _by_weights(violations[pool[k]], violations[base], listed, work)[0]
+        gaps[k] = gap
+        if gap < least:
+            best, least = k, gap
+    for k in range(len(pool)):
+        gaps[k] -= least
+    return best
+
+
+@routine
+def _draw_maxent(
+    t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work, stream: Record
+) -> int:
+    best, gaps = maxent_gaps(t, agent, i, pool, work), work.mass[0]
+    gaps[best], nearest = math.inf, math.inf
+    for k in range(len(pool)):
+        nearest = min(nearest, gaps[k])
+    # The best owns the first stretch of the line. Mostly one bound shows that the draw is in it.
+    spot = uniform(stream)
+    if nearest > NEGLIGIBLE or spot * (1 + (len(pool) - 1) * math.exp(-nearest)) < 1:
+        return pool[best]
+    total = 1.0
+    for k in range(len(pool)):
+        total += math.exp(-gaps[k]) if gaps[k] < NEGLIGIBLE else 0.0
+        gaps[k] = total
+    if spot * total >= 1:
+        for k in range(len(pool)):
+            if spot * total < gaps[k]:
+                return pool[k]
+    return pool[best]
+
+
+@inline
+def _pick(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work, stream: Record) -> int:
+    if agent.theory >= MAXENT:
+        return np.int64(_draw_maxent(t, agent, i, pool, work, stream))  # type: ignore[return-value]
+    ties = _find_best(t, agent, i, pool, work)
+    return np.int64(work.tied[below(ties, stream) if ties > 1 else 0])  # type: ignore[return-value]
+
+
+@routine
+def pick(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work, stream: Record) -> int:
+    """Choose from a pool of candidates as the theory does."""
+    return _pick(t, agent, i, pool, work, stream)
+
+
+@inline
+def bounding_holds(t: Tableaux, people: People, row: int, i: int) -> bool:
+    """Whether a harmonically bounded candidate is sure to lose: every weight must be positive."""
+    agent = people.traits[row]
+    if agent.theory not in (HG, LINEAR_OT):
+        return agent.theory < MAXENT
+    ranks, lowest = people.ranks[row], math.inf
+    for c in t.constraints[i, : t.inputs[i].varying]:
+        lowest = min(lowest, ranks[c])
+    return lowest > LARGEST_NORMAL * agent.noise + 1e-6
+
+
+@view
+def possible_winners(t: Tableaux, i: int, bounding: bool) -> np.ndarray:
+    entry = t.inputs[i]
+    return t.contenders[entry.first : entry.first + (entry.contenders if bounding else entry.size)]
+
+
+@inline
+def optimum(t: Tableaux, people: People, row: int, i: int, work: Work, stream: Record) -> int:
+    """Evaluate a tableau. Noise is drawn only for the constraints that can decide it."""
+    agent, entry = people.traits[row], t.inputs[i]
+    bounding = bounding_holds(t, people, row, i)
+    pool = possible_winners(t, i, bounding)
+    if len(pool) == 1:
+        return np.int64(pool[0])  # type: ignore[return-value]
+    count = np.int64(entry.deciding if bounding else entry.varying)
+    if agent.theory == Q_HG:  # every constraint takes up a place
+        count = len(work.values)
+    draw_values(t, people, row, i, count, work, stream)
+    weigh(t, agent, i, work)
+    return _pick(t, agent, i, pool, work, stream)
+
+
+@routine
+def parse(t: Tableaux, agent: Record, form: int, work: Work, stream: Record) -> int:
+    """Robust interpretive parsing: the best of the candidates that sound like the form."""
+    entry = t.forms[form]
+    pool = t.parses[entry.first_parse : entry.first_parse + entry.parses]
+    if len(pool) == 1:
+        return np.int64(pool[0])  # type: ignore[return-value]
+    return pick(t, agent, np.int64(entry.input), pool, work, stream)
+
+
+@routine
+def is_steady(people: People, row: int) -> bool:
+    """Whether every evaluation of hers gives the same hierarchy or weights."""
+    agent, ranks = people.traits[row], people.ranks[row]
+    if agent.noise > 0:
+        return False
+    if orders_ties(agent):
+        for c in range(len(ranks)):
+            for other in range(c):
+                if abs(ranks[c] - ranks[other]) <= TIE * (1 + abs(ranks[c])):
+                    return False
+    return True

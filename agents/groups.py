@@ -1,0 +1,181 @@
+"""A group's settings, resolved against a language and checked."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tradita.agents.arrays import PLUGIN, PRODUCTIONS, THEORIES, TRAITS
+from tradita.agents.rules import RULES
+from tradita.agents.settings import Group
+from tradita.agents.tableaux import lay_out
+from tradita.language.language import Language
+from tradita.language.mistakes import TraditaError, at, refuse_above
+from tradita.language.neighbourhoods import require_neighbourhood
+from tradita.language.plugins import is_plugin, load_plugin
+
+MAX_PROPOSALS = 10_000_000
+_RANK_KEYS = ("ranks", "default_rank", "markedness_rank", "faithfulness_rank", "population")
+
+
+@dataclass(frozen=True, eq=False)
+class Breed:
+    """Everything needed to make an agent of one group."""
+
+    settings: Group  # with every default filled in
+    teacher: bool
+    traits: np.ndarray  # one record
+    rank_ranges: np.ndarray  # constraint × (lowest, highest)
+    plasticities: np.ndarray
+    saved_ranks: np.ndarray | None  # replicate × agent × constraint
+    rule: Any
+    production: Any
+    agent_class: Any
+
+    @property
+    def anneals(self) -> bool:
+        return self.settings.production in ("annealing", "matched-slips")
+
+    @property
+    def has_plugins(self) -> bool:
+        return any(map(callable, (self.rule, self.production, self.agent_class)))
+
+
+def default_production(group: Group, teacher: bool, language: Language) -> Any:
+    if group.production is not None:
+        return group.production
+    if group.given("annealing"):
+        return "annealing"
+    has_grammar = group.learns or group.given(*_RANK_KEYS, "theory", "noise", "q", "ties")
+    return "corpus" if teacher and language.has_corpus and not has_grammar else "grammatical"
+
+
+def breed(
+    group: Group,
+    teacher: bool,
+    language: Language,
+    own_ranks: bool,
+    saved_ranks: np.ndarray | None,
+) -> Breed:
+    """Fill in a group's defaults. `own_ranks` says whether she may start from the language's."""
+    theory = group.theory or language.theory or "ot"
+    defaults = {
+        "theory": theory,
+        "noise": 0.0 if "maxent" in theory else 2.0,
+        "production": default_production(group, teacher, language),
+        "learns": not teacher,
+        "leak": language.leak,
+        "default_rank": None if own_ranks and language.ranks else 100.0,
+    }
+    group = group.model_copy(update={k: v for k, v in defaults.items() if getattr(group, k) is None})
+    plasticities = np.array(language.plasticities or [1.0] * len(language.constraints))
+    with at("constraint_plasticity"):
+        for name, factor in (group.constraint_plasticity or {}).items():
+            plasticities[language.constraint_names[name]] = factor
+    plugins = {key: load_plugin(getattr(group, key)) for key in ("rule", "production", "agent")}
+    for key, plugin in plugins.items():
+        if is_plugin(getattr(group, key)) and not callable(plugin):
+            raise TraditaError(f"{key}: {getattr(group, key)} is neither a function nor a class")
+    ranges = _rank_ranges(group, language)
+    made = Breed(group, teacher, _traits(group), ranges, plasticities, saved_ranks, *plugins.values())
+    _check(made, language)
+    return made
+
+
+def _rank_ranges(group: Group, language: Language) -> np.ndarray:
+    size = len(language.constraints)
+    ranges = np.empty((size, 2))
+    if group.ranks == "random":
+        ranges[:] = 0, size
+        return ranges
+    ranges[:] = np.array(language.ranks)[:, None] if group.default_rank is None else group.default_rank
+    faithful = np.isin(language.constraints, language.faithfulness_constraints)
+    if group.given("markedness_rank", "faithfulness_rank") and not faithful.any():
+        raise TraditaError("no faithfulness constraint is known. List them in language.faithfulness")
+    for kind, rank in (~faithful, group.markedness_rank), (faithful, group.faithfulness_rank):
+        if rank is not None:
+            ranges[kind] = rank
+    with at("ranks"):
+        for name, rank in (group.ranks or {}).items():
+            ranges[language.constraint_names[name]] = rank
+    return ranges
+
+
+def _traits(group: Group) -> np.ndarray:
+    schedule = group.annealing
+    values = {
+        "theory": THEORIES.index(str(group.theory)),
+        "pooled": group.ties == "pooled",
+        "passes_on": group.passes_on_frequencies,
+        "table": -1,
+        "production": PLUGIN if is_plugin(group.production) else PRODUCTIONS.index(group.production),
+        "ranks_as_k": schedule.k_values == "ranks",
+        "k_max": math.nan if schedule.k_max is None else schedule.k_max,
+        "k_min": -math.inf if schedule.k_min is None else schedule.k_min,
+        "unmoved": schedule.unmoved or 0,
+        "floor": -math.inf if group.rank_floor is None else group.rank_floor,
+        "stages": np.size(group.plasticity),
+        "rule": PLUGIN if is_plugin(group.rule) else list(RULES).index(group.rule),
+        "hears_form": group.hears == "form",
+    }
+    for key in "noise", "q", "slip", "leak", "plasticity_noise", "chews", "learns":
+        values[key] = getattr(group, key)
+    for key in "k_step", "t_max", "t_step", "t_steps":
+        values[key] = getattr(schedule, key)
+    traits = np.zeros((), TRAITS)
+    for key, value in values.items():
+        traits[key] = value
+    return traits
+
+
+def _check(made: Breed, language: Language) -> None:
+    group = made.settings
+    if group.ties == "pooled" and group.theory != "ot":
+        raise TraditaError("ties: only the theory 'ot' can pool them")
+    if group.production == "corpus":
+        if not language.has_corpus:
+            raise TraditaError(
+                "production: 'corpus' needs frequencies of forms, and the language has none. "
+                "Set language.frequencies, or give the teachers ranks"
+            )
+        if group.learns or not made.teacher:
+            raise TraditaError("production: a learner cannot speak from the corpus; she needs a grammar")
+    if group.production == "matched-slips" and (group.learns or group.slip):
+        raise TraditaError("production: 'matched-slips' is for a fixed speaker, with no slip of her own")
+    if made.anneals or (group.learns and group.rule == "local-optimum"):
+        with at("production = 'annealing'" if made.anneals else "rule = 'local-optimum'"):
+            require_neighbourhood(language)
+    if made.anneals:
+        check_schedule(made, made, language)
+    if group.hears == "form":
+        strays = np.flatnonzero(lay_out(language).forms["as_input"] < 0)
+        if len(strays):
+            form = [form for t in language.tableaux for form in t.distinct_forms][strays[0]]
+            raise TraditaError(
+                f"hears: to take a form for the input, she needs a tableau with the input "
+                f"/{form}/ and the candidate [{form}], and the language has none"
+            )
+
+
+def check_schedule(voice: Breed, grammar: Breed, language: Language) -> None:
+    """Check that one group's cooling schedule can run on another's grammar, or on its own."""
+    schedule, group, size = voice.settings.annealing, grammar.settings, len(language.constraints)
+    with at("annealing"):
+        if group.ties == "pooled":
+            raise TraditaError("a walk needs a strict hierarchy, so ties cannot be pooled")
+        lowest, top = 0.0, size - 1.0
+        if schedule.k_values == "ranks":
+            if group.theory != "ot":
+                raise TraditaError("k_values = 'ranks' is only for the theory 'ot'")
+            ranks = grammar.rank_ranges if grammar.saved_ranks is None else grammar.saved_ranks
+            lowest, top = ranks.min(), ranks.max()
+        k_max = top + 1 if schedule.k_max is None else schedule.k_max
+        if schedule.k_min is not None and schedule.k_min > k_max:
+            raise TraditaError(f"k_min is above k_max ({k_max:g}), so no step would be taken")
+        if group.theory == "q-hg":
+            if size * math.log10(group.q) > 250:
+                raise TraditaError(f"q is too large to anneal: q^{size} must be below 10^250")
+            lowest = -10 / math.log(group.q)  # where T is far below the smallest weight
+        levels = (k_max - (lowest if schedule.k_min is None else schedule.k_min)) / schedule.k_step
+        refuse_above(MAX_PROPOSALS, (levels + 1) * schedule.t_steps, "proposals in one walk")

@@ -1,0 +1,176 @@
+"""The [teachers] and [children] sections of a scenario: one group of agents each."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+
+from tradita.agents.arrays import PRODUCTIONS, THEORIES
+from tradita.agents.rules import RULES
+from tradita.language.mistakes import TraditaError, at
+from tradita.language.plugins import is_plugin
+from tradita.language.schema import HUGE, Section, number, one_of
+from tradita.language.settings import FileName
+
+MAX_AGENTS = 2_000_000
+_PRAAT_RULES = {praat.casefold(): rule for rule, praat in RULES.items() if praat}
+
+
+def keyword(what: str, *known: str) -> Any:
+    return BeforeValidator(lambda value: None if value is None else one_of(what, value, known))
+
+
+def _rank(value: Any) -> float | list[float]:
+    if not isinstance(value, list | tuple):
+        return number(value)
+    if len(value) != 2 or number(value[0]) > number(value[1]):
+        raise TraditaError(f"a range should be [lowest, highest], not {value!r}")
+    return [float(end) for end in value]
+
+
+def _by_constraint(table: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
+    if not isinstance(table, Mapping):
+        raise TraditaError(f"should be a table such as {{ Faith = 110 }}, not {table!r}")
+    values = {}
+    for name, value in table.items():
+        with at(name):
+            values[name] = read(value)
+    return values
+
+
+def _ranks(value: Any) -> Any:
+    return one_of("value", value, ["random"]) if isinstance(value, str) else _by_constraint(value, _rank)
+
+
+def _stages(value: Any) -> float | list[float]:
+    if not isinstance(value, list | tuple):
+        return number(value, least=0)
+    if not value:
+        raise TraditaError("give at least one stage")
+    return [number(stage, least=0) for stage in value]
+
+
+def _rule(value: Any) -> Any:
+    if is_plugin(value):
+        return value
+    return _PRAAT_RULES.get(str(value).casefold()) or one_of("rule", value, RULES)
+
+
+def _production(value: Any) -> Any:
+    return value if is_plugin(value) else one_of("production", value, PRODUCTIONS)
+
+
+def _agent(value: Any) -> Any:
+    if not is_plugin(value):
+        raise TraditaError(f'should be a class, or "file.py:Name", not {value!r}')
+    return value
+
+
+def _optional(read: Callable[[Any], Any]) -> PlainValidator:
+    return PlainValidator(lambda value: None if value is None else read(value))
+
+
+Rank = Annotated[Any, _optional(_rank)]
+
+
+class Annealing(Section):
+    t_step: float = Field(1.0, gt=0, le=HUGE, description="The fall in t at each step: the speed.")
+    t_max: float = Field(3.0, gt=0, le=HUGE, description="Where t starts, at each K.")
+    t_min: float = Field(0.0, ge=0, le=HUGE, description="t stops short of this.")
+    k_step: float = Field(1.0, ge=0.001, le=HUGE, description="The fall in K at each level.")
+    k_max: float | None = Field(
+        None, ge=-HUGE, le=HUGE, description="The first K. By default, the top K-value + 1."
+    )
+    k_min: float | None = Field(
+        None, ge=-HUGE, le=HUGE, description="The last K. By default a walk goes on until frozen."
+    )
+    unmoved: int | None = Field(
+        None, ge=1, le=HUGE, description="Stop after so many proposals in a row with no move."
+    )
+    k_values: Annotated[str, keyword("value", "places", "ranks")] = Field(
+        "places", description='A constraint\'s K-value: "places" from 0 up, or "ranks" (OT only).'
+    )
+
+    @property
+    def t_steps(self) -> int:
+        return max(math.ceil((self.t_max - self.t_min) / self.t_step - 1e-9), 1)
+
+    @model_validator(mode="after")
+    def _falls(self) -> Self:
+        if self.t_min >= self.t_max:
+            raise TraditaError("t_min must be below t_max")
+        if self.t_max - self.t_min > HUGE * self.t_step:
+            raise TraditaError(f"t_step is too small: the limit is {HUGE:,} steps from t_max to t_min")
+        return self
+
+
+class Group(Section):
+    name: str | None = Field(None, description="The group's name, in tables and in keys.")
+    count: int = Field(1, ge=0, le=MAX_AGENTS, description="How many agents.")
+    theory: Annotated[str | None, keyword("theory", *THEORIES)] = Field(
+        None, description=f"One of: {', '.join(THEORIES)}. By default the file's, or `ot`."
+    )
+    q: float = Field(1.5, gt=1, le=HUGE, description="The base of the weights in `q-hg`.")
+    noise: float | None = Field(
+        None, ge=0, le=HUGE, description="Standard deviation of evaluation noise: 2, or 0 in MaxEnt."
+    )
+    ties: Annotated[str, keyword("value", "random", "pooled")] = Field(
+        "random", description='Tied constraints in `ot`: in "random" order, or "pooled" as in Praat.'
+    )
+    ranks: Annotated[Any, _optional(_ranks)] = Field(
+        None,
+        description="A rank or a [lowest, highest] range for each constraint named; or "
+        '"random", between 0 and the number of constraints.',
+    )
+    default_rank: Rank = Field(
+        None,
+        description="The rank or range of the other constraints. By default the language's own "
+        "ranks (for children, only under corpus teachers), or else 100.",
+    )
+    markedness_rank: Rank = Field(None, description="Replaces `default_rank` for markedness.")
+    faithfulness_rank: Rank = Field(None, description="Replaces `default_rank` for faithfulness.")
+    population: FileName | None = Field(
+        None, description="A results folder. Its last children supply the grammars and the count."
+    )
+    production: Annotated[Any, _optional(_production)] = Field(
+        None,
+        description=f'One of: {", ".join(PRODUCTIONS)}; or "file.py:name". By default `annealing` '
+        "if that table is given, `corpus` for teachers with no grammar settings if the language "
+        "has frequencies, and otherwise `grammatical`.",
+    )
+    annealing: Annealing = Field(Annealing(), description="The cooling schedule.")
+    slip: float = Field(0.0, ge=0, le=1, description="The chance of saying any other candidate.")
+    learns: bool | None = Field(None, description="By default children do and teachers do not.")
+    rule: Annotated[Any, PlainValidator(_rule)] = Field(
+        "boersma", description=f'One of: {", ".join(RULES)}; Praat\'s name for it; or "file.py:name".'
+    )
+    plasticity: Annotated[Any, PlainValidator(_stages)] = Field(
+        0.1, description="The learning step, or a list of them for equal stages of childhood."
+    )
+    constraint_plasticity: Annotated[
+        Any, _optional(lambda table: _by_constraint(table, lambda v: number(v, least=0)))
+    ] = Field(None, description="A factor for each constraint named. By default the file's, or 1.")
+    plasticity_noise: float = Field(
+        0.0, ge=0, le=10, description="Standard deviation of each step, as a share of it."
+    )
+    leak: float | None = Field(
+        None, ge=0, le=1, description="Pulls each updated rank towards 0. By default the file's, or 0."
+    )
+    rank_floor: float | None = Field(
+        None, ge=-HUGE, le=HUGE, description="No update leaves a rank below this."
+    )
+    chews: int = Field(1, ge=1, le=1000, description="How often she learns from each utterance.")
+    hears: Annotated[str, keyword("value", "pair", "form")] = Field(
+        "pair", description='"pair" of input and form; or the "form" only, taken for the input.'
+    )
+    passes_on_frequencies: bool = Field(
+        False, description="She uses each input as often as she heard it."
+    )
+    prestige: float = Field(1.0, gt=0, le=HUGE, description="Multiplies the weight of her speech.")
+    place: Annotated[str, keyword("place", "random", "hubs", "edge")] = Field(
+        "random", description='Where the group sits on the graph: "random", "hubs" or "edge".'
+    )
+    agent: Annotated[Any, _optional(_agent)] = Field(
+        None, description='A subclass of `Teacher` or `Child`, or "file.py:Name" of one.'
+    )

@@ -1,0 +1,1 @@
+"""Many speakers: the graph, rounds, generations, measures and the Mesa model."""

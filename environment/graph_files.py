@@ -1,0 +1,79 @@
+"""Read a social network from GraphML, GML or an edge-list table."""
+
+import io
+import re
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import networkx as nx
+
+from tradita.language.cells import (
+    HEADER_SEARCH,
+    Numbers,
+    decode,
+    find_columns,
+    read_bytes,
+    read_rows,
+)
+from tradita.language.mistakes import TraditaError, at
+
+_TITLES = {
+    "source": ("speaker", "from", "source", "node1", "u"),
+    "target": ("listener", "to", "target", "node2", "v"),
+    "weight": ("weight", "weights", "strength"),
+    "type": ("type",),  # Gephi's: Directed or Undirected
+}
+
+
+def read_graph(path: str | Path, directed: bool | None = None) -> nx.Graph:
+    with at(path):
+        data = read_bytes(Path(path))
+        text = "" if data.startswith(b"PK\x03\x04") else decode(data)
+        try:
+            if "<graphml" in text[:2000]:
+                return nx.read_graphml(io.BytesIO(data))
+            if re.search(r"^\s*graph\s*\[", text[:2000], re.MULTILINE):
+                graph = nx.parse_gml(text, label="id")
+                labels = nx.get_node_attributes(graph, "label")
+                named = len(set(labels.values())) == len(graph)
+                return nx.relabel_nodes(graph, labels) if named else graph
+        except (nx.NetworkXError, ParseError, ValueError, KeyError) as error:
+            raise TraditaError(f"this graph cannot be read: {error}") from None
+        return _edge_list(data, directed)
+
+
+def _edge_list(data: bytes, directed: bool | None) -> nx.Graph:
+    rows = [row for row in read_rows(data, columns=2) if not row.cells[0].startswith("#")]
+    for position, header in enumerate(rows[:HEADER_SEARCH]):
+        columns = find_columns(header, _TITLES)
+        if "source" in columns and "target" in columns:
+            rows = rows[position + 1 :]
+            break
+    else:
+        raise TraditaError(
+            "no header found. Put one above the edges: speaker, listener for edges that run one "
+            "way, or source, target for edges that run both ways; and weight, if there are any"
+        )
+    one_way = header.cell(columns["source"]).casefold() in ("speaker", "from")
+    number = Numbers(row.cell(columns.get("weight")) for row in rows)
+    graph = nx.DiGraph()
+    edges: dict[tuple[str, str], float] = {}
+    for row in rows:
+        with at(f"line {row.line}"):
+            source, target = row.cell(columns["source"]), row.cell(columns["target"])
+            if not source or not target:
+                raise TraditaError("an edge needs two names")
+            if any(row.cells[len(header.cells) :]):
+                raise TraditaError(f"'{row.cells[-1]}' stands in a column that has no title")
+            weight = number(row.cell(columns.get("weight")) or "1")
+            kind = row.cell(columns.get("type")).casefold()
+            by_file = {"directed": True, "undirected": False}.get(kind, one_way)
+            both_ways = not (by_file if directed is None else directed)
+            for edge in [(source, target), (target, source)][: 1 + both_ways]:
+                if edges.setdefault(edge, weight) != weight:
+                    raise TraditaError(
+                        f"the edge from {edge[0]} to {edge[1]} already has another weight. If "
+                        "edges run one way, title the columns speaker and listener"
+                    )
+    graph.add_weighted_edges_from((*edge, weight) for edge, weight in edges.items())
+    return graph

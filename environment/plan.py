@@ -1,0 +1,175 @@
+"""A setup with its files read, its defaults filled in and everything checked: ready to run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+import numpy as np
+
+from tradita.agents import streams
+from tradita.agents.groups import Breed, breed, check_schedule, default_production
+from tradita.agents.settings import MAX_AGENTS, Group
+from tradita.environment import network
+from tradita.environment.graph_files import read_graph
+from tradita.environment.membership import Member, fit_to_graph, named_groups
+from tradita.environment.network import Wiring
+from tradita.environment.settings import Setup
+from tradita.language.language import Language
+from tradita.language.mistakes import TraditaError, at, refuse_above
+
+MAX_ROWS = 300_000_000  # recorded by one replicate
+MAX_STATE = 200_000_000  # agents × (constraints + inputs)
+
+# Reads a group's `population`: the settings to inherit, and ranks by replicate and agent.
+PopulationReader = Callable[[Group, Language], tuple[Group, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    setup: Setup
+    language: Language
+    breeds: tuple[Breed, ...]
+    graph: nx.Graph | None  # the user's own
+    pinned: np.ndarray  # each of its nodes' group, or -1
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Each place's group."""
+        return np.arange(len(self.breeds)).repeat([b.settings.count for b in self.breeds])
+
+    @property
+    def size(self) -> int:
+        return len(self.groups)
+
+    @cached_property
+    def teachers(self) -> int:
+        return sum(b.settings.count for b in self.breeds if b.teacher)
+
+    @cached_property
+    def listens(self) -> np.ndarray:
+        """Which places need someone to hear. With overlapping ages, each has a child in time."""
+        learns = np.array([bool(b.settings.learns) or not b.teacher for b in self.breeds])
+        return learns[self.groups] | (self.setup.ages is not None)
+
+    @cached_property
+    def rows(self) -> float:
+        """About how many rows one replicate records."""
+        setup, language = self.setup, self.language
+        share = 1 / len(language.inputs) if setup.language.random_input else 1
+        times = 1 + (setup.rounds / setup.measure.every + 1 if setup.measure.every else 0)
+        rows = times * (self.size * (1 + len(language.constraints)) + len(language.inputs) * share)
+        if setup.measure.forms and setup.measure.sample:
+            rows += self.size * share * sum(len(t.distinct_forms) for t in language.tableaux)
+        if setup.measure.utterances:
+            rows += int(self.listens.sum()) * setup.rounds * setup.utterances
+        return rows * setup.generations
+
+    @cached_property
+    def fixed_wiring(self) -> Wiring | None:
+        """The edges, if every replicate has the same."""
+        settings = self.setup.network
+        if self.graph is not None:
+            return None if (self.pinned < 0).any() and self._has_choice else self._seated(0)
+        if settings.kind in (None, "everyone") and self.setup.ages:
+            settings = settings.model_copy(update={"kind": "complete"})
+        if settings.kind in (None, "everyone", "complete", "families"):
+            return network.households(settings, self.teachers, self.listens)
+        return None
+
+    @property
+    def _has_choice(self) -> bool:
+        taken = np.bincount(self.pinned[self.pinned >= 0], minlength=len(self.breeds))
+        return bool((np.bincount(self.groups, minlength=len(taken)) > taken).sum() > 1)
+
+    @cached_property
+    def _own_wiring(self) -> Wiring:
+        return Wiring.of(self.graph)
+
+    def wiring(self, replicate: int) -> Wiring:
+        return self.fixed_wiring or self._seated(replicate)
+
+    def _seated(self, replicate: int) -> Wiring:
+        seed = int(streams.key(self.setup.seed, replicate, 0, streams.NETWORK)[0])
+        rng, peers = np.random.default_rng(seed), self.setup.network.peer_weight > 0
+        if self.graph is None:
+            wiring = Wiring.of(network.random_graph(self.setup.network, self.size, seed))
+            wiring = network.seat(wiring, self.breeds, np.full(self.size, -1), rng)
+            return network.reach_everyone(wiring, self.teachers, self.listens, peers, rng)
+        wiring = network.seat(self._own_wiring, self.breeds, self.pinned, rng)
+        for place in network.hearing_nobody(wiring, self.teachers, self.listens, peers):
+            role = "teacher" if place < self.teachers else "child"
+            whom = "nobody" if peers else "no teacher, and peer_weight is 0"
+            raise TraditaError(f"network: the {role} at node '{wiring.nodes[place]}' hears {whom}")
+        return wiring
+
+
+def make_plan(setup: Setup, language: Language, read_population: PopulationReader) -> Plan:
+    if not language.constraints:
+        raise TraditaError(
+            "language: this file holds frequencies but no tableaux. Name it in "
+            "language.frequencies, beside the file that has the tableaux"
+        )
+    if not language.frequencies.any():
+        raise TraditaError("language: every input has frequency 0, so there is nothing to say")
+    members, saved = named_groups(setup), {}
+    for g, (group, teacher) in enumerate(members):
+        if group.population:
+            with at(f"{group.name}.population"):
+                group, saved[group.name] = read_population(group, language)
+            members[g] = group, teacher
+
+    graph, pinned = setup.network.graph, np.empty(0, dtype=int)
+    with at("network"):
+        if setup.network.file:
+            graph = read_graph(setup.network.file, setup.network.directed)
+        if graph is not None:
+            refuse_above(network.MAX_EDGES, graph.number_of_edges(), "edges")
+            members, pinned = fit_to_graph(members, graph)
+
+    refuse_above(MAX_AGENTS, sum(group.count for group, _ in members), "agents")
+    from_corpus = all(default_production(g, True, language) == "corpus" for g, t in members if t)
+    breeds = []
+    for group, teacher in members:
+        with at(_section((group, teacher))):
+            breeds.append(breed(group, teacher, language, teacher or from_corpus, saved.get(group.name)))
+    plan = Plan(setup, language, tuple(breeds), graph, pinned)
+    _check(plan)
+    return plan
+
+
+def _section(member: Member) -> str:
+    section, name = "teachers" if member[1] else "children", str(member[0].name)
+    return name if name.startswith(section) else f"{section} '{name}'"
+
+
+def _check(plan: Plan) -> None:
+    setup, language = plan.setup, plan.language
+    if not plan.teachers:
+        raise TraditaError("teachers.count: there must be at least one teacher")
+    if plan.size == 1 and plan.listens.all():
+        raise TraditaError("teachers: she learns, but there is nobody else to hear")
+    if setup.generations > 1 or setup.ages:
+        if plan.size == plan.teachers:
+            raise TraditaError("children.count: generations need children to grow up")
+        for voice in (b for b in plan.breeds if b.teacher and b.anneals):
+            for grammar in (b for b in plan.breeds if not b.teacher):
+                with at(f"when {grammar.settings.name} become {voice.settings.name}"):
+                    check_schedule(voice, grammar, language)
+    if setup.acquisition.constraint is not None:
+        with at("acquisition.constraint"):
+            language.constraint_names[setup.acquisition.constraint]
+    if setup.language.random_input and any(b.settings.hears == "form" for b in plan.breeds):
+        raise TraditaError("language.random_input: a child who hears only forms needs every input")
+
+    state = plan.size * (len(language.constraints) + len(language.inputs))
+    refuse_above(MAX_STATE, state, "agents × (constraints + inputs)")
+    births = setup.generations * (setup.rounds // setup.ages.lifespan + 2 if setup.ages else 1)
+    refuse_above(2**31 - 1, births * plan.size, "agents over all generations")
+    with at("measure (raise every, or switch off forms or utterances)"):
+        refuse_above(MAX_ROWS, plan.rows, "rows to record in one replicate")
+    if plan.graph is None:
+        speakers = plan.size if setup.ages and setup.network.kind != "families" else plan.teachers
+        network.count_edges(setup.network, speakers, int(plan.listens.sum()), plan.size)
+    else:
+        plan.wiring(1)

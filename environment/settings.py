@@ -1,0 +1,171 @@
+"""The settings of one community: everything in a scenario but its sweep."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from tradita.agents.settings import MAX_AGENTS, Group, keyword
+from tradita.language.mistakes import TraditaError
+from tradita.language.schema import HUGE, Section, explain
+from tradita.language.settings import FileName, LanguageSettings
+
+KINDS = ("everyone", "complete", "families", "small-world", "scale-free", "random", "communities")
+Groups = Annotated[
+    list[Group], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+]
+
+
+class Network(Section):
+    kind: Annotated[str | None, keyword("kind", *KINDS)] = Field(
+        None, description=f"One of: {', '.join(KINDS)}. By default `everyone`."
+    )
+    file: FileName | None = Field(None, description="A graph: GraphML, GML or an edge-list table.")
+    graph: Any = Field(None, description="In Python: a networkx graph.")
+    directed: bool | None = Field(
+        None, description="Whether an edge list runs one way. By default, if its header says so."
+    )
+    degree: int = Field(
+        4,
+        ge=1,
+        le=MAX_AGENTS,
+        description="Mean neighbours in `small-world`, `scale-free`, `random` and `communities`. "
+        "The first two round it down to an even number.",
+    )
+    rewiring: float = Field(0.1, ge=0, le=1, description="`small-world`: the share of edges moved.")
+    parents: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_AGENTS,
+        description="`families`: teachers in a family. By default 1, or more if they outnumber "
+        "the children.",
+    )
+    communities: int = Field(2, ge=1, le=1000, description="`communities`: how many.")
+    mixing: float = Field(
+        0.1, ge=0, le=1, description="`communities`: the share of edges that leave a community."
+    )
+    peer_weight: float = Field(
+        0.2, ge=0, le=HUGE, description="What a child's speech counts for, beside a teacher's 1."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, given: Any) -> Any:
+        if hasattr(given, "is_directed"):
+            return {"graph": given}
+        return {"kind": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(map(self.given, ("kind", "file", "graph"))) > 1:
+            raise TraditaError("give only one of kind, file and graph")
+        if self.given("graph") and not hasattr(self.graph, "is_directed"):
+            raise TraditaError("graph should be a networkx graph. To name a file, use the key file")
+        return self
+
+
+class Measure(Section):
+    every: int = Field(
+        1, ge=0, le=10**9, description="Rounds between measurements; 0 for each generation's end."
+    )
+    sample: int = Field(
+        100, ge=0, le=10**7, description="Utterances for each input; 0 records only the ranks."
+    )
+    exact: bool = Field(
+        False, description="Use exact distributions for the speakers who have no noise or ties."
+    )
+    forms: bool = Field(True, description="Record each agent's speech at each generation's end.")
+    utterances: bool = Field(False, description="Log every utterance.")
+
+
+class Convergence(Section):
+    threshold: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="The JSD to reach. By default the sampling floor: the poster's criterion.",
+    )
+    test: Annotated[str | None, keyword("value", "measure", "round", "update")] = Field(
+        None,
+        description='"measure" reads it off each measurement. "round" and "update" test on fresh '
+        'samples at the start and after each one, and record when she passed. By default "round" '
+        'with `stop` or `patience`, else "measure".',
+    )
+    patience: int = Field(1, ge=1, le=HUGE, description="Tests that she must pass in a row.")
+    stop: bool = Field(False, description="End a generation when all its learners have converged.")
+    max_updates: int | None = Field(
+        None, ge=1, le=10**15, description="A learner stops listening after so many updates."
+    )
+
+    @property
+    def schedule(self) -> str:
+        return self.test or ("round" if self.stop or self.patience > 1 else "measure")
+
+    @model_validator(mode="after")
+    def _has_own_schedule(self) -> Self:
+        if self.test == "measure" and (self.stop or self.patience > 1):
+            raise TraditaError('stop and patience need test = "round" or "update"')
+        return self
+
+
+class Acquisition(Section):
+    threshold: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        description="Record the first round at which a child agrees this well with her teachers, "
+        "for each input.",
+    )
+    constraint: str | None = Field(
+        None, description="Record the utterance at which this constraint overtakes each other one."
+    )
+    margin: float = Field(0.0, ge=-HUGE, le=HUGE, description="By how much it must overtake.")
+
+
+class Ages(Section):
+    childhood: int = Field(ge=1, le=10**9, description="Rounds until a child becomes a teacher.")
+    lifespan: int = Field(ge=2, le=10**9, description="Rounds until a newborn takes her place.")
+
+    @model_validator(mode="after")
+    def _grows_up(self) -> Self:
+        if self.lifespan < 2 * self.childhood:
+            raise TraditaError("lifespan must be at least twice childhood, or teachers die out")
+        return self
+
+
+class Setup(Section):
+    seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random number.")
+    generations: int = Field(1, ge=1, le=HUGE, description="How many cohorts of children learn.")
+    rounds: int = Field(50, ge=0, le=10**9, description="Rounds in each generation.")
+    utterances: int = Field(100, ge=0, le=10**12, description="Heard by each listener in a round.")
+    language: LanguageSettings
+    teachers: Groups = [Group()]
+    children: Groups = [Group()]
+    network: Network = Network()
+    measure: Measure = Measure()
+    convergence: Convergence = Convergence()
+    acquisition: Acquisition = Acquisition()
+    ages: Ages | None = None
+
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise explain(error, settings) from None
+
+    def replace(self, **sections: Mapping[str, Any] | Any) -> Self:
+        """Copy, with whole sections or top-level keys replaced."""
+        return type(self)(**self.settings(defaults=False) | sections)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        tested = self.convergence.schedule != "measure" or self.acquisition.threshold
+        if tested and not self.measure.sample:
+            raise TraditaError("measure.sample: a test of convergence or acquisition needs a sample")
+        if self.measure.exact and self.convergence.schedule != "measure" and self.convergence.threshold is None:
+            raise TraditaError(
+                "convergence.threshold: give one. With measure.exact there is no sampling floor to reach"
+            )
+        if self.ages and self.convergence.stop:
+            raise TraditaError("convergence.stop: with overlapping ages there is always a new learner")
+        return self

@@ -1,0 +1,1 @@
+"""What can be said: tableaux, neighbourhoods, built-in languages and file formats."""

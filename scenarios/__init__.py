@@ -1,0 +1,1 @@
+"""Studies: scenario files, the runner, results, statistics and the replications."""
