@@ -36,7 +36,9 @@ def distribution(
         }
     )
     if agent["production"] == ANNEALING:
-        table["local_optimum"] = np.concatenate([local_optima(population, row, i) for i in inputs])
+        optima = [np.array(tableaux[i].forms)[local_optima(population, row, i)] for i in inputs]
+        marks = map(np.isin, [tableaux[i].distinct_forms for i in inputs], optima)
+        table["local_optimum"] = np.concatenate(list(marks))
     return table
 
 
@@ -95,11 +97,11 @@ def _over_hierarchies(population: Population, row: int, inputs: np.ndarray) -> n
 
 
 def local_optima(population: Population, row: int, i: int) -> np.ndarray:
-    """Say for each form whether it has a locally optimal candidate under her ranks, without noise."""
+    """Say for each candidate whether it is a local optimum under her ranks, without noise."""
     tableau, traits = population.language.tableaux[i], population.traits[[row]]
     traits["noise"] = 0
     speaker = population.people[NOW]._replace(traits=traits, ranks=population.ranks[[row]])
     marked, work = np.zeros(len(tableau.candidates), dtype=bool), population.desk.work
     work.streams["state"][2] = 0  # ties fall the same way every time
     mark_local_optima(population.tableaux, speaker, 0, int(i), marked, work)
-    return np.isin(tableau.distinct_forms, np.array(tableau.forms)[marked])
+    return marked

@@ -131,6 +131,9 @@ def _traits(group: Group) -> np.ndarray:
 
 def _check(made: Breed, language: Language) -> None:
     group = made.settings
+    role, base = ("teacher", "Teacher") if made.teacher else ("child", "Child")
+    if made.agent_class is not None and getattr(made.agent_class, "role", None) != role:
+        raise TraditaError(f"agent: this should be a subclass of tradita.{base}")
     if group.ties == "pooled" and group.theory != "ot":
         raise TraditaError("ties: only the theory 'ot' can pool them")
     if group.production == "corpus":

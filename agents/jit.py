@@ -14,16 +14,17 @@ from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.imputils import lower_getattr_generic
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, models, register_jitable, register_model
+from numba.extending import register_jitable
+
+from tradita.agents.lowering import RoutineCompiler, call_python, refer
+
+__all__ = ["Record", "call_python", "inline", "kernel", "refer", "routine", "view"]
 
 Record = Any  # one element of a structured array; kernels change its fields in place
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_ROUTINE = {**_OPTIONS, "pipeline_class": RoutineCompiler}
 
 
 @cache
@@ -48,72 +49,19 @@ def kernel(function: Function) -> Function:
     folder, usual = _cache_folder(), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder or usual
     try:
-        options = {"nogil": True, "cache": bool(folder), "no_cfunc_wrapper": True, **_OPTIONS}
-        return numba.njit(**options)(function)
+        return numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = usual
 
 
 def routine(function: Function) -> Function:
-    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return register_jitable(**_ROUTINE)(function)
 
 
 def inline(function: Function) -> Function:
-    return register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_ROUTINE)(function)
 
 
 def view(function: Function) -> Function:
     """For a function that returns a slice: without reference counts, it must be pasted in whole."""
     return numba.njit(inline="always")(function)
-
-
-class _Reference(types.Type):
-    """A pointer to a named tuple, which numba would otherwise copy whole at every call."""
-
-    def __init__(self, bundle: Any) -> None:
-        self.bundle = bundle
-        super().__init__(f"Reference({bundle})")
-
-    @property
-    def mangling_args(self) -> tuple[str, tuple[()]]:
-        return self.bundle.instance_class.__name__, ()
-
-
-@register_model(_Reference)
-class _ReferenceModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, reference: _Reference) -> None:
-        pointer = manager.lookup(reference.bundle).get_value_type().as_pointer()
-        super().__init__(manager, reference, pointer)
-
-
-@infer_getattr
-class _ReferenceFields(AttributeTemplate):
-    key = _Reference
-
-    def generic_resolve(self, reference: _Reference, name: str) -> Any:
-        return dict(zip(reference.bundle.fields, reference.bundle.types, strict=True)).get(name)
-
-
-@lower_getattr_generic(_Reference)
-def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
-    return builder.load(cgutils.gep_inbounds(builder, pointer, 0, reference.bundle.fields.index(name)))
-
-
-def _refer(typing_context: Any, bundle: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once_value(builder, arguments[0])
-
-    return _Reference(bundle)(bundle), generate
-
-
-def _call_python(typing_context: Any, address: Any, what: Any, row: Any, i: Any, form: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word = ir.IntType(64)
-        function = builder.inttoptr(arguments[0], ir.FunctionType(word, [word] * 4).as_pointer())
-        return builder.call(function, arguments[1:])
-
-    return types.int64(*[types.int64] * 5), generate
-
-
-refer: Callable[[Any], Any] = intrinsic(_refer)
-call_python: Callable[..., int] = intrinsic(_call_python)

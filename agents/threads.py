@@ -8,6 +8,9 @@ from functools import cache
 
 import numpy as np
 
+from tradita.language.mistakes import TraditaError
+
+MAX_WORKERS = 1024
 _BRIEF = 30_000  # evaluations; a hand-over to other threads would cost more than it saves
 
 
@@ -29,6 +32,8 @@ class Threads:
     """So many workers, and the flag that their kernels watch. Any thread may set the flag."""
 
     def __init__(self, workers: int | None = None, halt: np.ndarray | None = None) -> None:
+        if workers is not None and not 1 <= workers <= MAX_WORKERS:
+            raise TraditaError(f"workers should be from 1 to {MAX_WORKERS:,}, not {workers}")
         self.workers = workers or all_cores()
         self.halt = np.zeros(1, dtype=bool) if halt is None else halt
 

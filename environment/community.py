@@ -44,7 +44,7 @@ class Community(mesa.Model):
             threads = Threads(1, threads.halt)
         self.language = plan.language
         self.simulation = simulation = Simulation(plan, [replicate], threads)
-        self._classes = [agent_class(breed.agent_class, breed.teacher) for breed in plan.breeds]
+        self._classes = [b.agent_class or (Teacher if b.teacher else Child) for b in plan.breeds]
         self._seated = simulation.population.agents
         self.datacollector = mesa.DataCollector(
             model_reporters={name: name for name in ("generation", "round", "mean_jsd")},
@@ -135,10 +135,3 @@ class Community(mesa.Model):
 class _Gone:
     def __getattr__(self, name: str) -> Any:
         raise TraditaError("this agent has left the community. Take the current ones from model.agents")
-
-
-def agent_class(given: Any, teacher: bool) -> Any:
-    stock = Teacher if teacher else Child
-    if given is not None and not (isinstance(given, type) and issubclass(given, stock)):
-        raise TraditaError(f"agent: {given!r} is not a subclass of tradita.{stock.__name__}")
-    return given or stock

@@ -1,6 +1,7 @@
-"""Read a social network from GraphML, GML or an edge-list table."""
+"""Read a social network from GraphML, GML, networkx's node-link JSON or an edge-list table."""
 
 import io
+import json
 import re
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -32,6 +33,8 @@ def read_graph(path: str | Path, directed: bool | None = None) -> nx.Graph:
         try:
             if "<graphml" in text[:2000]:
                 return nx.read_graphml(io.BytesIO(data))
+            if text.lstrip().startswith("{"):
+                return nx.node_link_graph(json.loads(text), edges="edges")
             if re.search(r"^\s*graph\s*\[", text[:2000], re.MULTILINE):
                 graph = nx.parse_gml(text, label="id")
                 labels = nx.get_node_attributes(graph, "label")

@@ -1,6 +1,5 @@
 """The settings of one community: everything in a scenario but its sweep."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
@@ -75,6 +74,13 @@ class Measure(Section):
         False, description="Use exact distributions for the speakers who have no noise or ties."
     )
     forms: bool = Field(True, description="Record each agent's speech at each generation's end.")
+    forms_sample: int | None = Field(
+        None,
+        ge=1,
+        le=10**8,
+        description="Utterances for each input behind that, where it is not exact. By default "
+        "`sample`, but at least 1,000.",
+    )
     utterances: bool = Field(False, description="Log every utterance.")
 
 
@@ -152,10 +158,6 @@ class Setup(Section):
             super().__init__(**settings)
         except ValidationError as error:
             raise explain(error, settings) from None
-
-    def replace(self, **sections: Mapping[str, Any] | Any) -> Self:
-        """Copy, with whole sections or top-level keys replaced."""
-        return type(self)(**self.settings(defaults=False) | sections)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -21,7 +21,7 @@ from tradita.environment.records import Records
 from tradita.environment.rounds import UTTERANCE, listen
 from tradita.environment.society import Society
 
-FORMS_SAMPLE = 1000  # at least so many utterances stand behind each input of the forms table
+FORMS_SAMPLE = 1000  
 
 
 class Simulation:
@@ -215,11 +215,12 @@ class Simulation:
             return
         entries, corpus = population.tableaux.inputs, population.traits["production"] == CORPUS
         input_shares = society.input_shares()
+        sample = measure.forms_sample or max(measure.sample, FORMS_SAMPLE)
         # Corpus speakers go apart, for they have nothing to say for the test items.
         for part in filter(len, [rows[corpus[rows]], rows[~corpus[rows]]]):
             inputs = (society.taught if corpus[part[0]] else society.inputs)[society.batch[part]]
             keys = streams.key(population.keys[part], streams.FORMS, *self.moment)
-            shares, asked = population.speech(part, inputs, keys, max(measure.sample, FORMS_SAMPLE), IF_CHEAP)
+            shares, asked = population.speech(part, inputs, keys, sample, IF_CHEAP)
             sizes = entries["forms"][asked["input"]]
             column = asked["input"] if input_shares.shape[1] > 1 else 0
             self.records.add(

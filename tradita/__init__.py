@@ -1,1 +1,57 @@
+"""Tradita: teachers and children who speak, err and learn with Optimality-Theoretic grammars."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tradita.agents.agent import Child as Child
+    from tradita.agents.agent import Teacher as Teacher
+    from tradita.agents.rules import Update as Update
+    from tradita.environment.community import Community as Community
+    from tradita.environment.graph_files import read_graph as read_graph
+    from tradita.language.language import Language as Language
+    from tradita.language.language import Tableau as Tableau
+    from tradita.language.mistakes import TraditaError as TraditaError
+    from tradita.language.reading import read_language as read_language
+    from tradita.language.writing import write_language as write_language
+    from tradita.report import figures as figures
+    from tradita.report import write_report as write_report
+    from tradita.scenarios.results import Results as Results
+    from tradita.scenarios.runner import results_of as results_of
+    from tradita.scenarios.runner import run as run
+    from tradita.scenarios.scenario import Scenario as Scenario
+    from tradita.scenarios.speaking import speak as speak
+    from tradita.serving import view as view
+
+# Each name is imported when first used, so that `tradita --help` need not wait for numba.
+_HOMES = {
+    "agents.agent": ("Child", "Teacher"),
+    "agents.rules": ("Update",),
+    "environment.community": ("Community",),
+    "environment.graph_files": ("read_graph",),
+    "language.language": ("Language", "Tableau"),
+    "language.mistakes": ("TraditaError",),
+    "language.reading": ("read_language",),
+    "language.writing": ("write_language",),
+    "report": ("figures", "write_report"),
+    "scenarios.results": ("Results",),
+    "scenarios.runner": ("results_of", "run"),
+    "scenarios.scenario": ("Scenario",),
+    "scenarios.speaking": ("speak",),
+    "serving": ("view",),
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("tradita")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"tradita.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'tradita' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

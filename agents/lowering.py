@@ -1,0 +1,90 @@
+"""Three additions to numba, which `tradita.agents.jit` offers to the kernels."""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.imputils import lower_getattr_generic
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import intrinsic, models, register_model
+
+
+class _ForLinkingOnly(JITCodeLibrary):
+    """Code that becomes machine code only inside a kernel.
+
+    Numba would optimise and assemble each routine with all that it calls, and again for every
+    caller above it. That more than doubles the wait on first use.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class RoutineCompiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _ForLinkingOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Reference(types.Type):
+    """A pointer to a named tuple, which numba would otherwise copy whole at every call."""
+
+    def __init__(self, bundle: Any) -> None:
+        self.bundle = bundle
+        super().__init__(f"Reference({bundle})")
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[()]]:
+        return self.bundle.instance_class.__name__, ()
+
+
+@register_model(_Reference)
+class _ReferenceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, reference: _Reference) -> None:
+        pointer = manager.lookup(reference.bundle).get_value_type().as_pointer()
+        super().__init__(manager, reference, pointer)
+
+
+@infer_getattr
+class _ReferenceFields(AttributeTemplate):
+    key = _Reference
+
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+        return dict(zip(reference.bundle.fields, reference.bundle.types, strict=True)).get(name)
+
+
+@lower_getattr_generic(_Reference)
+def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
+    return builder.load(cgutils.gep_inbounds(builder, pointer, 0, reference.bundle.fields.index(name)))
+
+
+def _refer(typing_context: Any, bundle: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once_value(builder, arguments[0])
+
+    return _Reference(bundle)(bundle), generate
+
+
+def _call_python(typing_context: Any, address: Any, what: Any, row: Any, i: Any, form: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        function = builder.inttoptr(arguments[0], ir.FunctionType(word, [word] * 4).as_pointer())
+        return builder.call(function, arguments[1:])
+
+    return types.int64(*[types.int64] * 5), generate
+
+
+refer: Callable[[Any], Any] = intrinsic(_refer)
+call_python: Callable[..., int] = intrinsic(_call_python)

@@ -1,0 +1,74 @@
+"""What a user must be told about a run, although nothing is wrong with her settings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tradita.agents import streams
+from tradita.agents.distribution import local_optima
+from tradita.agents.groups import Breed
+from tradita.agents.population import Population
+from tradita.agents.threads import Threads
+from tradita.environment.membership import named_groups
+from tradita.environment.plan import Plan
+from tradita.scenarios.scenario import Cell
+
+_GRAMMARS, _INPUTS = 30, 100  # how many of each are searched for a second local optimum
+
+
+def before_running(cells: Sequence[Cell]) -> list[str]:
+    notes, flawless = {}, {}
+    for cell in cells:
+        plan = cell.plan
+        notes |= dict.fromkeys(plan.language.notes)
+        asked = sum(group.count for group, _ in named_groups(plan.setup))
+        if asked != plan.size and plan.graph is not None and any(g.given("count") for g in plan.setup.children):
+            children = plan.size - plan.teachers
+            notes[f"The graph sets the numbers: {plan.teachers} teachers and {children} children."] = None
+        for breed in plan.breeds:
+            schedule = breed.settings.annealing
+            if breed.anneals and breed.settings.count and schedule.k_min is None and not schedule.unmoved:
+                same = plan.language, breed.rank_ranges.tobytes(), breed.traits[["theory", "noise", "q", "learns"]].item()
+                if same not in flawless:
+                    flawless[same] = _cannot_err(plan, breed)
+                if flawless[same]:
+                    notes[
+                        f"Annealing cannot make the group '{breed.settings.name}' err: under their "
+                        "ranks the winner is the only local optimum, and a walk goes on until it "
+                        "gets there. Cut the schedule short with annealing.k_min, or use a "
+                        "language with several local optima."
+                    ] = None
+    return list(notes)
+
+
+def _cannot_err(plan: Plan, breed: Breed) -> bool:
+    """Search a sample of the group's evaluations, and of any that a learner might come to."""
+    population = Population(plan.language, [breed], _GRAMMARS, 1, Threads(1))
+    rows, rng = np.arange(_GRAMMARS), np.random.default_rng(0)
+    population.bear(rows, np.zeros_like(rows), streams.key(0, rows), 0)
+    if breed.saved_ranks is not None:
+        population.ranks[:] = rng.choice(np.concatenate(list(breed.saved_ranks)), _GRAMMARS)
+    spread = np.ptp(population.ranks) + 10 if breed.settings.learns else breed.traits["noise"] + 1e-6
+    population.ranks[1:] += rng.normal(0, spread, population.ranks[1:].shape)
+    for i in rng.permutation(np.flatnonzero(plan.language.frequencies))[:_INPUTS]:
+        violations = plan.language.tableaux[i].violations
+        if any(np.ptp(violations[local_optima(population, row, i)], axis=0).any() for row in rows):
+            return False
+    return True
+
+
+def after_running(cells: Sequence[Cell], outcomes: pd.DataFrame) -> list[str]:
+    notes, runs = [], len(outcomes)
+    if away := int(outcomes["ranks_ran_away"].sum()):
+        notes.append(
+            f"Ranks ran away in {away:,} of {runs:,} runs: they spread further than any grammar "
+            "needs. The learners hear forms that no ranking gives, or their rule diverges here."
+        )
+    stops = any(cell.plan.setup.convergence.schedule != "measure" for cell in cells)
+    if stops and (capped := int((~outcomes["converged"]).sum())):
+        notes.append(
+            f"{capped:,} of {runs:,} runs reached their limit without converging. "
+            "They are kept, and their times count as censored."
+        )
+    return notes

@@ -1,0 +1,65 @@
+"""Each replicate's result in one row: the unit of every statistic."""
+
+import numpy as np
+import pyarrow as pa
+
+from tradita.agents.arrays import HG, LINEAR_OT, MAXENT, POSITIVE_HG
+from tradita.environment.simulation import Simulation
+
+MEANS = ("jsd", "jsd_floor", "jsd_competence", "jsd_founders", "error_rate", "updates")
+TIMES = {"heard_to_converge": "heard", "updates_to_converge": "updates"}
+
+
+def outcomes(simulation: Simulation) -> pa.Table:
+    """Average the learners' last measures. If nobody learns, the teachers stand in."""
+    society, last = simulation.society, simulation.generation
+    count, size = len(society.replicates), society.plan.size
+    chunks = [chunk for chunk in simulation.records.chunks("agents") if chunk["generation"][0] == last]
+    end = np.empty((count, size), chunks[0].dtype)
+    # Without a test of its own, a learner converges at the first measurement that says so.
+    times = {column: np.full((count, size), -1) for column in TIMES.values()}
+    for chunk in chunks:
+        lines = chunk.reshape(-1, size)
+        batch = np.searchsorted(society.replicates, lines["replicate"][:, 0])
+        for column, time in times.items():
+            known = np.where(end["agent"][batch] == lines["agent"], time[batch], -1)
+            tested = lines[f"converged_{column}"]
+            now = np.where(tested >= 0, tested, np.where(lines["converged"], lines[column], -1))
+            time[batch] = np.where(known >= 0, known, now)
+        end[batch] = lines
+
+    teacher = society.teacher.reshape(count, size)
+    learns = simulation.population.learns[society.rows].reshape(count, size)
+    who = next(mask for mask in (learns & ~teacher, learns, ~teacher, teacher) if mask.any())
+
+    def mean(column: str, mask: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            return np.where(mask, end[column], 0).sum(axis=1) / mask.sum(axis=1)
+
+    table = {"replicate": end["replicate"][:, 0], "rounds": end["round"][:, 0]}
+    table |= {column: mean(column, who) for column in MEANS}
+    table["teacher_error_rate"] = mean("error_rate", teacher)
+    table["surpasses_by"] = mean("jsd_competence", teacher) - table["jsd_competence"]
+    table["converged"] = ((times["heard"] >= 0) | ~who).all(axis=1)
+    for name, column in TIMES.items():  # for a replicate that did not converge: how far it got
+        table[name] = (np.where(times[column] >= 0, times[column], end[column]) * who).max(axis=1)
+    table["ranks_ran_away"] = _ran_away(simulation)
+    return pa.table({name: pa.array(np.array(column), from_pandas=True) for name, column in table.items()})
+
+
+def _ran_away(simulation: Simulation) -> np.ndarray:
+    """Whether a learner's ranks have spread further than any grammar needs.
+
+    A strict hierarchy needs about six standard deviations of noise between neighbouring ranks.
+    Where only the order counts, all ranks may sink together; weights are also measured from 0.
+    """
+    society, population = simulation.society, simulation.population
+    rows, breeds = society.learners, society.plan.breeds
+    traits, ranks = population.traits[rows], population.ranks[rows]
+    first = [b.rank_ranges if b.saved_ranks is None else b.saved_ranks for b in breeds]
+    low, high = min(r.min() for r in first), max(r.max() for r in first)
+    weighted = np.isin(traits["theory"], (HG, LINEAR_OT, POSITIVE_HG, MAXENT))
+    growth = np.where(weighted, abs(ranks).max(axis=1) - max(abs(low), abs(high)), np.ptp(ranks, axis=1) - (high - low))
+    step = max(np.max(breed.settings.plasticity) for breed in breeds if breed.settings.learns) if len(rows) else 0
+    needed = 6 * max(ranks.shape[1], 8) * np.maximum(traits["noise"], max(step, 1))
+    return np.bincount(society.batch[rows], growth > needed, len(society.replicates)) > 0

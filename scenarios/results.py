@@ -1,0 +1,182 @@
+"""The results of a run: tidy tables, and what can be worked out from them."""
+
+import math
+import os
+import tomllib
+from dataclasses import replace
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from tradita.language.mistakes import TraditaError, unknown
+from tradita.scenarios import fit, summary, transmission
+from tradita.scenarios.folder import open_folder, refuse_if_used
+from tradita.scenarios.manifest import Manifest
+from tradita.scenarios.snapshot import SCENARIO, Files
+from tradita.scenarios.table_files import FORMATS, plain, read_batches
+
+_SMALL = ("outcomes", "summary", "comparisons", "network")
+_ASKED_BY = {
+    "utterances": "measure.utterances = true",
+    "acquisition": "acquisition.threshold or acquisition.constraint",
+    "curves": "a learner, and measure.sample above 0",
+}
+
+
+class Results:
+    """`agents`, `ranks`, `forms` and the other tables are DataFrames, made when first used.
+
+    `excerpt` says what was left out, if only part of a large folder was loaded.
+    """
+
+    def __init__(self, manifest: Manifest, files: Files, tables: dict[str, pa.Table], excerpt: str = "") -> None:
+        self.manifest, self.files, self.excerpt = manifest, files, excerpt
+        self._tables, self._frames = tables, dict[str, pd.DataFrame]()
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], most_rows: int | None = None) -> "Results":
+        """Open a results folder; this runs none of the code in it.
+
+        With `most_rows`, large tables are cut to the first replicates, and then to a share of
+        the agents. `outcomes`, `summary` and `comparisons` always cover every run.
+        """
+        folder = Path(folder)
+        manifest = Manifest.read_complete(folder)
+        names = [name for name in manifest.tables if not (most_rows and name == "utterances")]
+        largest = max(manifest.tables[name]["rows"] for name in names if name not in _SMALL)
+        share = min((most_rows or math.inf) / max(largest, 1), 1)
+        replicates = max(int(manifest.replicates * share), 1)
+        stride = math.ceil(replicates / (manifest.replicates * share))
+
+        def cut(batch: pa.RecordBatch) -> pa.RecordBatch:
+            kept = batch["replicate"].to_numpy() <= replicates
+            if stride > 1 and "agent" in batch.schema.names:
+                agent = batch["agent"].to_numpy()
+                kept &= (agent <= 20) | (agent * 0.6180339887 % 1 < 1 / stride)
+            return batch.filter(kept)
+
+        tables = {}
+        for name in names:
+            schema = manifest.schema(name)
+            batches = read_batches(manifest.path(folder, name), schema)
+            whole = share == 1 or name in _SMALL
+            tables[name] = pa.Table.from_batches(batches if whole else map(cut, batches), schema)
+        paths = [folder / SCENARIO, *(p for p in (folder / "inputs").rglob("*") if p.is_file())]
+        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        parts = [f"the first {replicates:,} replicates"] * (replicates < manifest.replicates)
+        return cls(manifest, files, tables, " and ".join(parts + [f"one agent in {stride}"] * (stride > 1)))
+
+    def save(self, folder: str | os.PathLike[str], format: str = "csv") -> None:
+        """Write the tables, the scenario and its inputs to a new or empty folder."""
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        if self.excerpt:
+            raise TraditaError(f"these results hold only {self.excerpt}. Load them whole to save them")
+        refuse_if_used(Path(folder))
+        manifest = replace(self.manifest, table_format=format, complete=False, tables={})
+        with open_folder(Path(folder), manifest, self.files) as opened:
+            for name in dict.fromkeys([*self._tables, *STATISTICS]):
+                opened.write_whole(name, self._arrow(name))
+            opened.finish()
+
+    def _arrow(self, name: str) -> pa.Table:
+        if name not in self._tables and name in STATISTICS:
+            self._tables[name] = statistic(name, self.outcomes, self.swept, self.outcome)
+        if name not in self._tables:
+            raise TraditaError(f"this run has no {name} table; it needs {_ASKED_BY.get(name, 'other settings')}")
+        return self._tables[name]
+
+    def has(self, name: str) -> bool:
+        return name in self._tables and len(self._tables[name]) > 0
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self._frames:
+            table = self._arrow(name)
+            self._frames[name] = table.cast(plain(table.schema)).to_pandas()
+        return self._frames[name]
+
+    agents = property(lambda self: self.table("agents"), doc="Each agent at each measured round.")
+    ranks = property(lambda self: self.table("ranks"), doc="Her ranks at those rounds.")
+    forms = property(lambda self: self.table("forms"), doc="Her speech at each generation's end.")
+    curves = property(lambda self: self.table("curves"), doc="Learning curves for each input.")
+    acquisition = property(lambda self: self.table("acquisition"), doc="Times and orders.")
+    utterances = property(lambda self: self.table("utterances"), doc="The utterance log.")
+    outcomes = property(lambda self: self.table("outcomes"), doc="One row for each run.")
+    summary = property(lambda self: self.table("summary"), doc="Statistics for each cell.")
+    comparisons = property(lambda self: self.table("comparisons"), doc="Paired tests.")
+
+    @property
+    def swept(self) -> list[str]:
+        return self.manifest.swept
+
+    @property
+    def notes(self) -> list[str]:
+        return self.manifest.notes
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The scenario that was run, as nested dicts."""
+        return tomllib.loads(self.files[SCENARIO].decode())
+
+    @property
+    def outcome(self) -> str:
+        return self.settings.get("report", {}).get("outcome", "jsd")
+
+    def cell(self, name: str, labels: dict[str, Any] | None = None) -> pd.DataFrame:
+        """Give one cell's part of a table. Keys that are left out take their first value."""
+        return self._select(self.table(name), labels)
+
+    def _select(self, table: pd.DataFrame, labels: dict[str, Any] | None) -> pd.DataFrame:
+        for key, value in (self.outcomes.iloc[0][self.swept].to_dict() | (labels or {})).items():
+            if key not in self.swept:
+                raise unknown("swept key", key, self.swept)
+            if value not in set(self.outcomes[key]):
+                raise unknown(f"value of {key}", value, map(str, self.outcomes[key].unique()))
+            table = table[table[key] == value]
+        return table
+
+    def compare(self, measure: str) -> pd.DataFrame:
+        """Make the paired comparisons for any column of `outcomes`."""
+        return summary.compare(self.outcomes, self.swept, measure)
+
+    @cached_property
+    def languages(self) -> pd.DataFrame:
+        """Each agent's language at each generation's end: her likeliest form for each input."""
+        return transmission.languages(self.forms, self.swept)
+
+    def transitions(self, labels: dict[str, Any] | None = None) -> transmission.Transitions:
+        """Estimate one cell's language-to-language matrix, and its stationary distribution."""
+        labelled = transmission.languages(self.cell("forms", labels), [])
+        return transmission.transitions(labelled, self.cell("agents", labels))
+
+    def fit(self, labels: dict[str, Any] | None = None) -> pd.DataFrame:
+        """Set what one cell's children learned beside what their teachers say."""
+        return fit.fit(self.cell("forms", labels))
+
+    def likelihood(self) -> "fit.Likelihood":
+        """How likely the first cell's corpus is under the children's mean speech."""
+        if not self.manifest.total_frequency:
+            raise TraditaError("a likelihood needs corpus teachers")
+        return fit.likelihood(self.fit(), self.manifest.total_frequency)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self._tables.items())
+        return f"<Results of {self.manifest.name}: {sizes}>"
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        table = self.summary.dropna(axis=1, how="all").to_html(index=False, na_rep="", max_rows=60)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{notes}{table}</div>'
+
+
+STATISTICS = ("summary", "comparisons")
+
+
+def statistic(name: str, outcomes: pd.DataFrame, swept: list[str], outcome: str) -> pa.Table:
+    table = summary.summarise(outcomes, swept) if name == "summary" else summary.compare(outcomes, swept, outcome)
+    made = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
+    return made.cast(pa.schema((f.name, pa.string() if pa.types.is_null(f.type) else f.type) for f in made.schema))

@@ -1,0 +1,230 @@
+"""A scenario: a community's settings, and the replicates and sweep of a study."""
+
+import itertools
+import math
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+import networkx as nx
+import numpy as np
+from pydantic import Field, PrivateAttr, field_validator
+
+from tradita.agents.settings import keyword
+from tradita.environment.plan import Plan, make_plan
+from tradita.environment.settings import Setup
+from tradita.language.cells import decode, read_bytes
+from tradita.language.language import Language
+from tradita.language.mistakes import TraditaError, at, refuse_above, unknown
+from tradita.language.schema import Section
+from tradita.scenarios.catalogue import builtin_scenarios
+from tradita.scenarios.keys import flatten, map_files, names_a_file, with_key
+from tradita.scenarios.saved_population import read_population
+
+MAX_CELLS = 10_000
+MAX_RUNS = 10_000_000
+OUTCOMES = (
+    *("jsd", "jsd_competence", "jsd_founders", "error_rate", "surpasses_by", "updates"),
+    *("heard_to_converge", "updates_to_converge"),
+)
+FIGURES = (
+    *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),
+    *("shares", "drift", "transitions", "preferences"),
+)
+_STUDY_KEYS = ("question", "replicates", "sweep", "conditions", "report")
+# A bare tableau file is taught as Praat's learner does by default.
+_FOR_A_BARE_FILE = {
+    "question": "What does a child learn from this file?",
+    "rounds": 40,
+    "utterances": 10_000,
+    "children": {"plasticity": [1, 0.1, 0.01, 0.001]},
+    "measure": {"forms_sample": 20_000},
+    "report": {"figure": "fit"},
+}
+
+
+class Report(Section):
+    outcome: Annotated[str, keyword("outcome", *OUTCOMES)] = Field(
+        "jsd", description=f"What a sweep's figures and tests compare: {', '.join(OUTCOMES)}."
+    )
+    figure: Annotated[str | None, keyword("figure", *FIGURES)] = Field(
+        None, description=f"The figure that comes first: {', '.join(FIGURES)}."
+    )
+
+
+class Cell(NamedTuple):
+    """One combination of the swept values."""
+
+    labels: dict[str, Any]
+    plan: Plan
+
+
+class Scenario(Setup):
+    """Build one from keywords, as in a scenario file, or `load` it.
+
+    >>> scenario = Scenario(language="dutch-syllables", children={"count": 3}, rounds=10)
+    >>> scenario.set({"children.plasticity": 0.5}).children[0].plasticity
+    0.5
+    """
+
+    question: str | None = Field(None, description="What the study asks. It heads the report.")
+    replicates: int = Field(1, ge=1, le=MAX_RUNS, description="Independent runs of each cell.")
+    sweep: dict[str, list[Any]] = Field({}, description="Values to try for each dotted key.")
+    conditions: list[dict[str, Any]] = Field(
+        [], description="Tables with a `name` and dotted keys; they cross with the sweep."
+    )
+    report: Report = Report()
+    _source: str = PrivateAttr("")
+
+    @field_validator("sweep", mode="before")
+    @classmethod
+    def _grid(cls, sweep: Any) -> Any:
+        if not isinstance(sweep, Mapping):
+            raise TraditaError("should be a table of keys with lists. For named cases, use [[conditions]]")
+        grid = {}
+        for key, values in flatten(sweep).items():
+            if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
+                raise TraditaError(f"{key} needs a list of values")
+            refuse_above(MAX_CELLS, len(values), f"values of {key}")
+            grid[key] = [value.tolist() if hasattr(value, "tolist") else value for value in values]
+            if len(set(map(repr, grid[key]))) < len(values):
+                raise TraditaError(f"{key} lists a value twice")
+        return grid
+
+    @field_validator("conditions")
+    @classmethod
+    def _named(cls, conditions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        names = [condition.get("name") for condition in conditions]
+        if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
+            raise TraditaError("each condition needs a name of its own")
+        return [flatten(condition) for condition in conditions]
+
+    @classmethod
+    def load(cls, source: str | os.PathLike[str]) -> Self:
+        """Open a scenario file, a built-in scenario, a results folder, or a bare file of tableaux."""
+        path, builtin = Path(source), builtin_scenarios()
+        if str(source) in builtin and not path.is_file():
+            path = builtin[str(source)]
+        elif path.is_dir():
+            path /= "scenario.toml"
+        elif not path.exists() and not path.suffix:
+            raise unknown("file or built-in scenario", source, builtin)
+        with at(source):
+            data = read_bytes(path)
+            if path.suffix.casefold() == ".toml" or re.search(rb"(?m)^\s*\[language\]", data[:10_000]):
+                scenario = cls.parse(decode(data), path.parent)
+            else:
+                scenario = cls(language={"file": path.absolute()}, **_FOR_A_BARE_FILE)
+        scenario._source = str(source)
+        return scenario
+
+    @classmethod
+    def parse(cls, text: str, folder: Path) -> Self:
+        """Read a scenario file's text. Its paths start at `folder`."""
+        try:
+            settings = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise TraditaError(f"this is not valid TOML: {error}") from None
+
+        def anchor(key: str, value: Any) -> Any:
+            return str((folder / Path(value).expanduser()).absolute()) if isinstance(value, str) else value
+
+        return cls(**map_files(settings, anchor))
+
+    @property
+    def name(self) -> str:
+        return Path(self._source).stem if self._source else "scenario"
+
+    def set(self, settings: Mapping[str, Any]) -> Self:
+        """Copy, with dotted keys changed. A swept key that is set is no longer swept."""
+        changed = self.settings(defaults=False)
+        with at(self._source):
+            for key, value in settings.items():
+                if key.startswith("sweep."):
+                    changed["sweep"] = changed.get("sweep", {}) | {key[6:].strip("\"'"): value}
+                    continue
+                changed = with_key(changed, key, value)
+                if key in changed.get("sweep", {}):
+                    changed["sweep"] = {k: v for k, v in changed["sweep"].items() if k != key}
+                if any(key in condition for condition in changed.get("conditions", [])):
+                    changed["conditions"] = [{k: v for k, v in c.items() if k != key} for c in changed["conditions"]]
+            copy = type(self)(**changed)
+        copy._source = self._source
+        return copy
+
+    @property
+    def swept(self) -> list[str]:
+        """The columns that tell the cells apart."""
+        return ["condition"] * bool(self.conditions) + list(self.sweep)
+
+    def variations(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        """List each cell's labels and the keys that it sets."""
+        refuse_above(MAX_CELLS, math.prod(map(len, self.sweep.values())) * len(self.conditions or [0]), "cells")
+        axes = []
+        if self.conditions:
+            axes.append([(c["name"], {k: v for k, v in c.items() if k != "name"}) for c in self.conditions])
+        for key, values in self.sweep.items():
+            if any(key in condition for condition in self.conditions):
+                raise TraditaError(f"{key} is both swept and set by a condition")
+            axes.append(list(zip(_labels(key, values), ({key: value} for value in values), strict=True)))
+        return [
+            (
+                dict(zip(self.swept, (label for label, _ in choice), strict=True)),
+                {key: value for _, keys in choice for key, value in keys.items()},
+            )
+            for choice in itertools.product(*axes)
+        ]
+
+    def cells(self, languages: dict[Any, Language] | None = None) -> list[Cell]:
+        """Read the files and check every cell, before anything runs."""
+        languages = {} if languages is None else languages
+        with at(self._source):
+            variations = self.variations()
+            refuse_above(MAX_RUNS, len(variations) * self.replicates, "runs (cells × replicates)")
+            return [self._cell(labels, keys, languages) for labels, keys in variations]
+
+    def plan(self, graph: nx.Graph | None = None) -> Plan:
+        """Prepare one community: that of the first cell, if there is a sweep."""
+        with at(self._source):
+            labels, keys = self.variations()[0]
+            return self._cell(labels, keys | ({} if graph is None else {"network.graph": graph}), {}).plan
+
+    def _cell(self, labels: dict[str, Any], keys: dict[str, Any], languages: dict[Any, Language]) -> Cell:
+        settings = {k: v for k, v in self.settings(defaults=False).items() if k not in _STUDY_KEYS}
+        with at(", ".join(f"{key} = {label}" for key, label in labels.items())):
+            for key, value in keys.items():
+                if key.partition(".")[0] in _STUDY_KEYS:
+                    raise TraditaError(f"{key} is the same for all cells, and cannot be swept")
+                settings = with_key(settings, key, value)
+            setup = Setup(**settings)
+            python = setup.language.python
+            source = repr(setup.language.settings() | {"random_input": 0}), python
+            if source not in languages:
+                with at("language"):
+                    languages[source] = setup.language.load()
+            return Cell(labels, make_plan(setup, languages[source], read_population))
+
+
+def _labels(key: str, values: list[Any]) -> list[Any]:
+    """Give swept values as table cells of one type, which do not depend on where files lie."""
+    if all(isinstance(value, bool) for value in values) or all(type(value) is int for value in values):
+        return values
+    if all(type(value) in (int, float) for value in values):
+        return [float(value) for value in values]
+
+    def text(value: Any) -> str:
+        if isinstance(value, Mapping):
+            return "{" + ", ".join(f"{k} = {text(v)}" for k, v in value.items()) + "}"
+        if type(value) in (list, tuple):
+            return "[" + ", ".join(map(text, value)) + "]"
+        if isinstance(value, str | os.PathLike) and ".py:" in str(value):
+            return str(value).rpartition(":")[2]
+        if isinstance(value, os.PathLike) or names_a_file(key, value):
+            return Path(value).name
+        return getattr(value, "__name__", None) or getattr(value, "name", None) or str(value)
+
+    labels = list(map(text, values))
+    return [label + f" ({k + 1})" * (labels.count(label) > 1) for k, label in enumerate(labels)]

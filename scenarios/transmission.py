@@ -1,0 +1,57 @@
+"""Which languages survive: agents labelled by the forms they prefer, and the chain between labels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tradita.language.mistakes import TraditaError, refuse_above
+
+MAX_LANGUAGES = 2000
+
+
+class Transitions(NamedTuple):
+    """Rows are a teacher's language, and columns that of the next teacher in her place."""
+
+    counts: pd.DataFrame
+    matrix: pd.DataFrame
+    stationary: pd.Series
+
+
+def languages(forms: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    """Label each agent, at the end of each generation, by her likeliest form for each input."""
+    who = [*swept, "replicate", "generation", "agent", "role"]
+    taught = forms.groupby([*swept, "input"], sort=False)["input_share"].transform("max") > 0
+    forms = forms[taught]
+    preferred = forms.loc[forms.groupby([*who, "input"], sort=False)["probability"].idxmax()]
+    labels = preferred.groupby(who, sort=False)["form"].agg(" · ".join)
+    return labels.rename("language").reset_index()
+
+
+def transitions(labelled: pd.DataFrame, agents: pd.DataFrame) -> Transitions:
+    """Estimate the chain of one cell, from each teacher to her successor at the same node."""
+    who = ["replicate", "generation", "agent"]
+    seats = agents.drop_duplicates(who, keep="last")[[*who, "node"]]
+    teachers = labelled[labelled["role"] == "teacher"].merge(seats, on=who)
+    heirs = teachers.assign(generation=teachers["generation"] - 1)
+    steps = teachers.merge(heirs, on=["replicate", "generation", "node"], suffixes=("", "_next"))
+    if steps.empty:
+        raise TraditaError("transitions need at least two generations, and the forms table")
+    names = pd.concat([steps["language"], steps["language_next"]]).value_counts().index.rename(None)
+    refuse_above(MAX_LANGUAGES, len(names), "distinct languages for a transition matrix")
+    counts = pd.crosstab(steps["language"], steps["language_next"])
+    counts = counts.reindex(index=names, columns=names, fill_value=0)
+
+    # A language seen only at the end of a run has no known fate, and must not pass for a sink.
+    known = counts
+    while not (leaves := known.sum(axis=1) > 0).all():
+        known = known.loc[leaves, leaves]
+    chain = known.div(known.sum(axis=1), axis=0).to_numpy()
+    shares = known.sum(axis=1).to_numpy(float)
+    limit = (chain + np.eye(len(chain))) / 2  # the same stationary shares, and no cycles
+    for _ in range(30):
+        limit = limit @ limit
+        limit /= limit.sum(axis=1, keepdims=True)
+    stationary = pd.Series(shares @ limit / max(shares.sum(), 1), known.index, name="stationary")
+    return Transitions(counts, counts.div(counts.sum(axis=1), axis=0), stationary.reindex(names))

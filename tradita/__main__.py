@@ -1,0 +1,3 @@
+from tradita.cli import main
+
+main()
