@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tradita.language.mistakes import TraditaError, unknown
 from tradita.scenarios import fit, summary, transmission
@@ -19,6 +20,7 @@ from tradita.scenarios.manifest import Manifest
 from tradita.scenarios.snapshot import SCENARIO, Files
 from tradita.scenarios.table_files import FORMATS, plain, read_batches
 
+DRAWN_ROWS = 1_000_000  # as much of any table as the command line loads, to draw it
 _SMALL = ("outcomes", "summary", "comparisons", "network")
 _ASKED_BY = {
     "utterances": "measure.utterances = true",
@@ -93,11 +95,15 @@ class Results:
     def has(self, name: str) -> bool:
         return name in self._tables and len(self._tables[name]) > 0
 
-    def table(self, name: str) -> pd.DataFrame:
-        if name not in self._frames:
-            table = self._arrow(name)
-            self._frames[name] = table.cast(plain(table.schema)).to_pandas()
-        return self._frames[name]
+    def table(self, name: str, **where: Any) -> pd.DataFrame:
+        """Give a table, or just the rows with these values, as in `table("ranks", role="child")`."""
+        if name in self._frames and not where:
+            return self._frames[name]
+        table = self._arrow(name)
+        for column, value in where.items():
+            table = table.filter(pc.field(column) == value)
+        frame = table.cast(plain(table.schema)).to_pandas()
+        return frame if where else self._frames.setdefault(name, frame)
 
     agents = property(lambda self: self.table("agents"), doc="Each agent at each measured round.")
     ranks = property(lambda self: self.table("ranks"), doc="Her ranks at those rounds.")

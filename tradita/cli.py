@@ -1,0 +1,242 @@
+"""The command line. Each command imports what it needs, so that --help is quick."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tradita.language.mistakes import TraditaError, at, unknown
+
+if TYPE_CHECKING:
+    from tradita.language.language import Language
+    from tradita.scenarios.scenario import Scenario
+
+app = typer.Typer(
+    help="Teachers and children who speak, err and learn with Optimality-Theoretic grammars.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Source = Annotated[str, typer.Argument(metavar="SCENARIO", help="A built-in name, a scenario file or a file of tableaux.")]
+Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to use; all by default.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder; results/NAME by default.")]
+Frequencies = Annotated[Path | None, typer.Option(metavar="FILE", help="Take the frequencies from this file.")]
+APriori = Annotated[Path | None, typer.Option(metavar="FILE", help="OTSoft's a priori rankings.")]
+Neighbours = Annotated[str | None, typer.Option(help="A file, or one-edit, fewest-edits or all-pairs.")]
+
+
+def _scenario(source: str, settings: list[str] | None) -> "Scenario":
+    from tradita import terminal
+    from tradita.scenarios.keys import parse_setting
+    from tradita.scenarios.scenario import Scenario
+
+    terminal.explain_waits()
+    return Scenario.load(source).set(dict(map(parse_setting, settings or [])))
+
+
+def _language(source: str, **files: object) -> "Language":
+    from tradita.language.builtin import BUILTIN_LANGUAGES
+    from tradita.language.settings import LanguageSettings
+
+    builtin = source in BUILTIN_LANGUAGES and not Path(source).is_file()
+    return LanguageSettings.model_validate({"builtin" if builtin else "file": source, **files}).load()
+
+
+@app.command()
+def run(
+    source: Source,
+    out: Out = None,
+    settings: Settings = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    format: Annotated[str, typer.Option(help="csv or parquet.")] = "csv",
+    report: Annotated[bool, typer.Option(help="Draw the figures and write report.html.")] = True,
+) -> None:
+    """Run a scenario. After an interruption, the same command carries on."""
+    from tradita import terminal, wording
+    from tradita.scenarios.results import DRAWN_ROWS, Results
+    from tradita.scenarios.runner import Study
+
+    study = Study(_scenario(source, settings))
+    out = out or Path("results", study.scenario.name)
+    with terminal.progress_bar(study.scenario.name, study.runs) as advance:
+        fresh = study.to_folder(out, format.casefold(), workers, scheduler, advance)
+    if not fresh:
+        terminal.say(f"{out} already holds this run, so nothing was run again.")
+    results = Results.load(out, DRAWN_ROWS)
+    print(wording.extent(results), *wording.findings(results), sep="\n")
+    if results.settings.get("report", {}).get("figure") == "fit":
+        for listing in wording.fit_listings(results):
+            terminal.show(listing)
+    if study.runs > 1 and len((listing := wording.outcome_listing(results)).table):
+        terminal.show(listing)
+    terminal.say(f"Tables: {out}")
+    if report:
+        from tradita.report import REPORT, write_report
+
+        if fresh or not (out / REPORT).exists():
+            write_report(results, out)
+        terminal.say(f"Report: {out / REPORT}")
+
+
+@app.command()
+def speak(
+    source: Source,
+    exact: Annotated[bool, typer.Option("--exact", help="Work the distribution out exactly.")] = False,
+    samples: Annotated[int | None, typer.Option(min=1, help="Utterances for each input; 10,000 by default.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw frequency against speed (.png, .pdf or .svg).")] = None,
+    settings: Settings = None,
+    workers: Workers = None,
+) -> None:
+    """Print the first teacher's output distribution as CSV, with the kinds of error."""
+    from tradita import terminal
+    from tradita.scenarios import speaking
+
+    if exact and samples:
+        raise TraditaError("give either --exact or --samples, not both")
+    if plot and plot.suffix.casefold() not in (".png", ".pdf", ".svg"):
+        raise unknown("kind of picture", plot.suffix, (".png", ".pdf", ".svg"))
+    scenario, samples = _scenario(source, settings), None if exact else samples or 10_000
+    table = speaking.speak(scenario, samples=samples, workers=workers)
+    if plot:
+        from tradita.plots.papers import speed
+
+        speeds = speaking.speak(scenario, samples=samples, t_steps=speaking.SPEEDS, workers=workers)
+        speed(speeds).figure.savefig(plot, dpi=150)
+    terminal.write_csv(table)
+
+
+@app.command()
+def replicate(
+    paper: Annotated[str, typer.Argument(help="boersma-levelt or biro.")],
+    out: Out = None,
+    runs: Annotated[int | None, typer.Option(min=1, help="Learners (30,000), or runs in each cell (2,000).")] = None,
+    max_updates: Annotated[int | None, typer.Option(min=1, max=10**9, help="For biro: a run's limit (10,000).")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=10**15)] = 1,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Repeat a paper's experiment, and set the published values beside those obtained."""
+    from tradita import replications, terminal
+
+    terminal.explain_waits()
+    replications.replicate(paper, out or Path("results", paper), runs, max_updates, seed, workers=workers, scheduler=scheduler)
+
+
+@app.command()
+def report(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Draw a results folder's figures and report again, without running anything."""
+    from tradita import terminal
+    from tradita.report import write_report
+    from tradita.scenarios.results import DRAWN_ROWS, Results
+
+    terminal.say(f"Report: {write_report(Results.load(folder, DRAWN_ROWS), folder)}")
+
+
+@app.command()
+def inspect(
+    file: Annotated[str, typer.Argument(help="A file of tableaux, or a built-in language.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the counts and notes as JSON.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Draw every tableau and candidate.")] = False,
+    frequencies: Frequencies = None,
+    neighbours: Neighbours = None,
+    a_priori: APriori = None,
+) -> None:
+    """Show what Tradita reads in a file, and what will matter in a simulation."""
+    import json
+
+    from tradita import terminal
+    from tradita.language.inspection import inspect_language
+
+    language = _language(file, frequencies=frequencies, neighbours=neighbours, a_priori=a_priori)
+    facts = inspect_language(language)
+    if as_json:
+        print(json.dumps(facts, indent=1))
+        return
+    terminal.show_tableaux(language, everything)
+    counts = (f"{facts[key]:,} {key}" for key in ("inputs", "candidates", "constraints"))
+    theory = f"; theory {language.theory}" * bool(language.theory)
+    print(f"{', '.join(counts)}; total frequency {facts['total_frequency']:,.10g}{theory}", *facts["notes"], sep="\n")
+
+
+@app.command()
+def convert(
+    source: Annotated[str, typer.Argument(metavar="IN", help="A file of tableaux, a built-in language or a results folder.")],
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="Ends in .txt, .csv, .OTGrammar, .PairDistribution or .json.")],
+    agent: Annotated[int | None, typer.Option(help="From a results folder: whose grammar; the last child's by default.")] = None,
+    replicate: Annotated[int, typer.Option(help="From a results folder: in which replicate.")] = 1,
+    force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,
+    frequencies: Frequencies = None,
+    a_priori: APriori = None,
+) -> None:
+    """Write tableaux in another format, or a learned grammar for Praat."""
+    from tradita import terminal
+    from tradita.language.writing import losses, write_language
+
+    if target.exists() and not force:
+        raise TraditaError(f"{target} exists. Choose another name, or add --force")
+    if Path(source).is_dir():
+        from tradita.scenarios.export import learned_grammar
+        from tradita.scenarios.results import Results
+
+        language = learned_grammar(Results.load(source), agent, replicate)
+    else:
+        language = _language(source, frequencies=frequencies, a_priori=a_priori)
+    write_language(language, target)
+    lost = [f"This format does not hold the {what}." for what in losses(language, target)]
+    terminal.say(" ".join([f"Wrote {target}.", *lost, *language.notes]))
+
+
+@app.command()
+def serve(
+    source: Source = "village",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8765,
+    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in a browser.")] = True,
+) -> None:
+    """Watch a community in the browser, on 127.0.0.1."""
+    from tradita import serving
+
+    serving.serve(source, port, open_browser)
+
+
+@app.command("list")
+def list_scenarios() -> None:
+    """List the built-in scenarios."""
+    import tomllib
+
+    from tradita.scenarios.catalogue import builtin_scenarios
+
+    for name, path in builtin_scenarios().items():
+        print(f"{name:20}{tomllib.loads(path.read_text('utf-8'))['question']}")
+
+
+@app.command()
+def new(name: Annotated[str, typer.Argument(help="A built-in scenario.")]) -> None:
+    """Copy a built-in scenario to NAME.toml, with its comments, to edit."""
+    from tradita.scenarios.catalogue import builtin_scenarios
+
+    if name not in (builtin := builtin_scenarios()):
+        raise unknown("built-in scenario", name, builtin)
+    with at(target := Path(f"{name}.toml")):
+        if target.exists():
+            raise TraditaError("this file exists. Move or rename it first")
+        target.write_bytes(builtin[name].read_bytes())
+    print(f"Wrote {target}. Edit it, then: tradita run {target}", file=sys.stderr)
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:  # tableaux hold IPA, whatever the locale
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(prog_name="tradita")
+    except TraditaError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Measure less often, or use fewer agents or workers")

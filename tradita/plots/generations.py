@@ -1,0 +1,148 @@
+"""Figures of transmission: what becomes of a language as it is handed down."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from tradita.language.mistakes import TraditaError
+from tradita.plots.community import learners
+from tradita.plots.style import (
+    CHILD,
+    MEASURE_NAMES,
+    Plot,
+    cell_name,
+    colour,
+    key_name,
+    legend,
+    line_with_band,
+    panels,
+    text,
+    tidy,
+)
+from tradita.plots.sweeps import facets, series
+from tradita.scenarios import summary, transmission
+from tradita.scenarios.results import Results
+
+MOST_FORMS, MOST_RUNS, MOST_LANGUAGES = 9, 8, 10
+
+
+def form_shares(forms: pd.DataFrame, swept: list[str]) -> pd.DataFrame:
+    """Each form's share of the learners' speech. Generation 0 is the founders."""
+    founders = forms[(forms["role"] == "teacher") & (forms["generation"] == 1)].assign(generation=0)
+    spoken = pd.concat([founders, learners(forms)])
+    run = [*swept, "replicate", "generation"]
+    tokens = spoken.assign(share=spoken["probability"] * spoken["input_share"])
+    totals = tokens.groupby([*run, "form"], sort=False)["share"].sum()
+    return (totals / totals.groupby(run, sort=False).transform("sum")).reset_index()
+
+
+def _has_generations(results: Results) -> bool:
+    return results.agents["generation"].max() > 1
+
+
+def shares(results: Results) -> Plot | None:
+    if not (_has_generations(results) and results.has("forms")):
+        return None
+    table = form_shares(results.forms, results.swept)
+    peak = table.groupby([*results.swept, "form", "generation"], sort=False)["share"].mean().groupby("form", sort=False).max()
+    forms = peak[peak > 0.002].nlargest(MOST_FORMS).index
+    figure, parts, cut = facets(table, results.swept, "Generation", "Share of speech")
+    entries = {}
+    for axes, part in parts:
+        for k, form in enumerate(forms):
+            runs = part[part["form"] == form].pivot(index="generation", columns="replicate", values="share")
+            lines = [np.column_stack([runs.index, runs[r]]) for r in runs.columns[:MOST_RUNS]]
+            axes.add_collection(LineCollection(lines, color=colour(k), alpha=0.25, linewidth=0.6))
+            (entries[text(form, 28)],) = axes.plot(runs.mean(axis=1), color=colour(k), linewidth=2)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    legend(figure, entries, "Form")
+    return Plot(
+        figure,
+        "Forms across generations",
+        f"Thick lines are means over replicates, and thin ones the first {MOST_RUNS} single runs: "
+        "sudden changes at different times average to a smooth curve. Generation 0 is the founders." + cut,
+    )
+
+
+def drift(results: Results) -> Plot | None:
+    table, swept = learners(results.agents).dropna(subset="jsd_founders"), results.swept
+    if not _has_generations(results) or table.empty:
+        return None
+    run = [*swept, "replicate", "generation"]
+    ends = table[table["round"] == table.groupby(run)["round"].transform("max")]
+    means = ends.groupby(run, sort=False)["jsd_founders"].mean().reset_index()
+    figure, parts, cut = facets(means, swept[1:], "Generation", MEASURE_NAMES["jsd_founders"])
+    entries = {}
+    for axes, part in parts:
+        for k, name, rows in series(part, swept[:1]):
+            entries[name] = line_with_band(axes, rows.groupby("generation")["jsd_founders"], k, "interval")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    parts[0][0].set_ylim(bottom=0)
+    if swept:
+        legend(figure, entries, key_name(swept[0]))
+    return Plot(
+        figure,
+        "Drift from the founders",
+        "The learners' mean JSD from the first teachers at the end of each generation, with its 95% "
+        "interval over replicates." + cut,
+    )
+
+
+def transitions(results: Results) -> Plot | None:
+    if not (_has_generations(results) and results.has("forms")):
+        return None
+    try:
+        counts, matrix, stationary = results.transitions()
+    except TraditaError:  # too few generations in this cell, or too many languages
+        return None
+    names, size = list(counts.index[:MOST_LANGUAGES]), min(len(counts), MOST_LANGUAGES)
+    figure = Figure(figsize=(9.5, 1.6 + 0.36 * max(size, 4)), layout="constrained")
+    grid, bars = figure.subplots(1, 2, width_ratios=[3, 1], sharey=True)
+    shown = matrix.loc[names, names].to_numpy()
+    grid.imshow(shown, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for (row, column), p in np.ndenumerate(shown):
+        label = f"{p:.2f}" if p >= 0.005 else "<.01" if p > 0 else ""
+        grid.text(column, row, label, ha="center", va="center", fontsize=8, color="white" if p > 0.6 else "black")
+    grid.set_yticks(range(size), [f"{text(name, 64)}  ({k + 1})" for k, name in enumerate(names)], fontsize=8)
+    grid.set_xticks(range(size), [f"({k + 1})" for k in range(size)], fontsize=8)
+    grid.set(xlabel="Her successor's language", ylabel="A teacher's language")
+    tidy(bars).barh(range(size), stationary[names].fillna(0), color=CHILD)
+    bars.set(xlabel="Stationary share")
+    bars.grid(False)
+    some = f" The {size} commonest of {len(counts)} languages are drawn." * (size < len(counts))
+    return Plot(
+        figure,
+        "Which languages survive",
+        "A language is an agent's likeliest form for each input. The matrix is estimated from "
+        f"{counts.to_numpy().sum():,} successions." + some,
+    )
+
+
+def preferences(results: Results) -> Plot | None:
+    if results.manifest.replicates < 20 or not results.has("forms"):
+        return None
+    forms = learners(results.forms)
+    if forms["input"].nunique() > 12 or forms.groupby([*results.swept, "replicate"])["input"].nunique().min() < forms["input"].nunique():
+        return None
+    last = forms["generation"] == forms.groupby([*results.swept, "replicate"])["generation"].transform("max")
+    labelled = transmission.languages(forms[last], results.swept)
+    names = labelled["language"].value_counts().index[:MOST_LANGUAGES]
+    cells = summary.by_cell(labelled, results.swept)[:6]
+    figure, (axes,) = panels(1, "Share of learners", "")
+    entries = {}
+    for k, (labels, rows) in enumerate(cells):
+        share = rows["language"].value_counts(normalize=True).reindex(names, fill_value=0)
+        at = np.arange(len(names)) + 0.8 * (k + 0.5) / len(cells) - 0.4
+        entries[cell_name(results.swept, labels, "\n")] = axes.barh(at, share, 0.8 / len(cells), color=colour(k))
+    axes.set_yticks(range(len(names)), [text(name, 56) for name in names], fontsize=8)
+    axes.invert_yaxis()
+    axes.grid(False)
+    if results.swept:
+        legend(figure, entries)
+    return Plot(
+        figure,
+        "The languages that learners end with",
+        "A language is a learner's likeliest form for each input. The commonest are drawn, for up to six cells.",
+    )

@@ -1,0 +1,67 @@
+"""What `tradita replicate` writes and prints."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from tradita import terminal
+from tradita.language.mistakes import TraditaError, unknown
+from tradita.plots import papers
+from tradita.report import REPORT, write_page
+from tradita.scenarios import biro, boersma_levelt
+from tradita.scenarios.folder import locked, refuse_if_used
+from tradita.scenarios.table_files import write_table
+from tradita.wording import Listing, cell_text
+
+PAPERS = {"boersma-levelt": boersma_levelt.RUNS, "biro": biro.RUNS}
+_STUDY = "study"  # Bíró's runs take minutes, so they go to a folder that can be resumed
+_INTERVALS = "Low and high bound a 95% interval."
+
+
+def replicate(paper: str, out: Path, runs: int | None, max_updates: int | None, seed: int, **where: Any) -> None:
+    if paper not in PAPERS:
+        raise unknown("paper", paper, PAPERS)
+    if max_updates is not None and paper != "biro":
+        raise TraditaError("--max-updates is a setting of biro only")
+    runs = runs or PAPERS[paper]
+    if (out / REPORT).exists() or not (paper == "biro" and (out / _STUDY).is_dir()):
+        refuse_if_used(out)
+    with locked(out):
+        if paper == "biro":
+            with terminal.progress_bar(paper, runs * len(biro.PUBLISHED)) as advance:
+                limit = max_updates or biro.MAX_UPDATES
+                results, tables = biro.replicate(runs, limit, seed, advance, out=out / _STUDY, format="parquet", **where)
+            heading, plots = "Bíró: learning competence from performance data", papers.biro_plots(tables)
+            extent, listings = f"24 cells of {runs:,} runs, at most {limit:,} updates each", _biro_listings(tables)
+        else:
+            with terminal.progress_bar(paper, runs) as advance:
+                results, tables = boersma_levelt.replicate(runs, seed, advance, **where)
+            heading, plots = "Boersma & Levelt: the order of Dutch syllables", papers.boersma_levelt_plots(tables)
+            extent = f"{runs:,} learners of {boersma_levelt.DATA:,} data each"
+            listings = [Listing(tables["comparison"], "Published and obtained", _INTERVALS)]
+        for name, table in tables.items():
+            arrow = pa.Table.from_pandas(table, preserve_index=False)
+            write_table(out / f"{name}.csv", arrow.schema, arrow.to_batches())
+        page = write_page(out, heading, extent, [], plots, [listings[0], *plots.values(), *listings[1:]], results)
+    for listing in listings[:2]:
+        terminal.show(listing, most=None)
+    terminal.say(f"Report: {page}")
+
+
+def _biro_listings(tables: dict[str, pd.DataFrame]) -> list[Listing]:
+    rows = []
+    for cell, part in tables["comparison"].groupby(tables["comparison"]["quantity"].str.partition(":")[0], sort=False):
+        quantiles, median, capped = part.iloc[:4], part.iloc[1], part.iloc[4]
+        published, obtained = (" ".join(cell_text(v) or "–" for v in quantiles[c]) for c in ("published", "obtained"))
+        interval = f"{cell_text(median['low'])}–{cell_text(median['high'])}"
+        rows.append((cell, published, obtained, interval, f"{capped['obtained']:.1%}"))
+    cells = pd.DataFrame(rows, columns=["cell", "published", "obtained", "median, 95%", "at limit"])
+    conclusions = tables["conclusions"]
+    held = conclusions.groupby("conclusion")["holds"].agg(lambda holds: f"{holds.sum()} of {len(holds)}")
+    return [
+        Listing(cells, "Published and obtained", "Updates until convergence: quartiles and 90th percentile; – lies beyond the limit."),
+        Listing(held.rename("holds in").reset_index(), "The poster's conclusions", "Rank-sum tests at 5%, with Holm's correction."),
+        Listing(conclusions, "Every test", "a_quicker is the chance that a run of a is shorter than a run of b."),
+    ]

@@ -1,0 +1,120 @@
+"""report.html, one self-contained page, and each of its figures as PNG and PDF."""
+
+import base64
+import io
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib import rc_context
+
+from tradita import wording
+from tradita.plots import community, generations, sweeps
+from tradita.plots.style import Plot, cell_name
+from tradita.scenarios.results import Results
+from tradita.scenarios.snapshot import SCENARIO
+from tradita.scenarios.table_files import atomically
+from tradita.wording import Listing
+
+REPORT = "report.html"
+_LISTED_ROWS, _DPI = 400, 150
+
+_OF_ALL_CELLS = (
+    *(sweeps.outcome, sweeps.heatmap, sweeps.survival, generations.shares, generations.drift),
+    *(sweeps.progress, generations.preferences),
+)
+_OF_ONE_CELL = (
+    *(generations.transitions, community.jsd, community.graph, community.ranks),
+    *(community.curves, community.fit),
+)
+
+
+def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
+    first = results.settings.get("report", {}).get("figure")
+    labels = results.outcomes[results.swept].head(1).to_dict("list")
+    cell = cell_name(results.swept, [values[0] for values in labels.values()]).replace(r"\$", "$")
+    for draw in sorted(_OF_ALL_CELLS + _OF_ONE_CELL, key=lambda draw: draw.__name__ != first):
+        if plot := draw(results):
+            where = f" For the cell {cell}." * bool(cell and draw in _OF_ONE_CELL)
+            yield draw.__name__, plot._replace(caption=plot.caption + where)
+
+
+def figures(results: Results) -> dict[str, Any]:
+    """Draw the figures that suit these results, as matplotlib figures by name."""
+    return {name: plot.figure for name, plot in _plots(results)}
+
+
+def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
+    """Write report.html and figures/ into a folder, and give the page's path."""
+    listings = wording.fit_listings(results)
+    if len(results.outcomes) > 1:
+        listings.append(wording.outcome_listing(results))
+    if results.manifest.replicates > 1 and len(results.comparisons):
+        caption = (
+            "Cells that differ in one key, replicate against the same replicate. "
+            "p_holm is corrected for all the tests in this table."
+        )
+        table = results.comparisons.drop(columns=["measure"] + ["where"] * (len(results.swept) == 1))
+        listings.append(Listing(table, f"Paired comparisons of {results.outcome}", caption))
+    everything = results.summary.dropna(axis=1, how="all")
+    if results.manifest.replicates == 1:
+        everything = results.summary[[*results.swept, "measure", "median"]].rename(columns={"median": "value"})
+    listings.append(Listing(everything, "All measures", "The learners' means at the end of each run."))
+    plots = dict(_plots(results))
+    sections: list[Plot | Listing] = [*plots.values()]
+    lead = len([name for name in plots if name in {draw.__name__ for draw in _OF_ALL_CELLS}]) or len(plots)
+    sections[lead:lead] = listings[:-1]
+    excerpt = [f"Figures over time show {results.excerpt}; the statistics use every run."] * bool(results.excerpt)
+    heading = results.settings.get("question") or results.manifest.name
+    return write_page(
+        Path(folder), heading, wording.extent(results), wording.findings(results) + excerpt,
+        plots, [*sections, listings[-1]], results,
+    )  # fmt: skip
+
+
+def write_page(
+    folder: Path, heading: str, subheading: str, findings: Sequence[str], plots: Mapping[str, Plot],
+    sections: Sequence[Plot | Listing], results: Results,
+) -> Path:  # fmt: skip
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    images = {id(plot): _save(plot, folder / "figures" / name) for name, plot in plots.items()}
+    template = jinja2.Template(Path(__file__).with_name("report.html.jinja").read_text("utf-8"), autoescape=True)
+    page = template.render(
+        heading=heading,
+        subheading=subheading,
+        findings=findings,
+        notes=results.notes,
+        sections=[images[id(s)] if isinstance(s, Plot) else _table(s) for s in sections],
+        settings=results.files[SCENARIO].decode(),
+        software=results.manifest.software,
+    )
+    with atomically(folder / REPORT) as temporary:
+        temporary.write_text(page, "utf-8")
+    return folder / REPORT
+
+
+def _save(plot: Plot, stem: Path) -> dict[str, Any]:
+    png = io.BytesIO()
+    # Journals ask for TrueType. Names in a script that the font lacks still stand in the tables.
+    with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        plot.figure.savefig(png, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+        plot.figure.set_layout_engine("none")  # it is laid out now
+        plot.figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    stem.with_suffix(".png").write_bytes(png.getvalue())
+    image, width = base64.b64encode(png.getvalue()).decode(), round(100 * plot.figure.get_figwidth())
+    return {"title": plot.title, "caption": plot.caption, "image": image, "width": width}
+
+
+def _table(listing: Listing) -> dict[str, Any]:
+    table = listing.table
+    cut = f" The first {_LISTED_ROWS} of {len(table):,} rows." * (len(table) > _LISTED_ROWS)
+    return {
+        "title": listing.title,
+        "caption": listing.caption + cut,
+        "columns": [(name, table[name].dtype.kind in "if") for name in table],
+        "rows": [list(map(wording.cell_text, row)) for row in table.head(_LISTED_ROWS).itertuples(index=False)],
+    }

@@ -1,0 +1,115 @@
+"""What the command line prints: data on standard output, everything else on standard error."""
+
+import logging
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tradita.language.language import Language
+    from tradita.wording import Listing
+
+# Users' names are full of brackets and colons, so nothing is read as markup.
+_PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
+messages = Console(stderr=True, soft_wrap=True, **_PLAIN)
+
+
+def data_console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else 10_000, **_PLAIN)
+
+
+def say(message: str) -> None:
+    messages.print(message)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Note: {record.getMessage()}")
+
+
+def explain_waits() -> None:
+    """Print the library's notes, and a word when kernels start to compile."""
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        said = False
+
+        def on_start(self, started: event.Event) -> None:
+            if not self.said:
+                self.said = True
+                say("Compiling Tradita's kernels. This takes up to half a minute, once.")
+
+        def on_end(self, ended: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Compiling())
+    logging.getLogger("tradita").addHandler(_Notes())
+
+
+@contextmanager
+def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Show a bar in a terminal; in a log file, a line now and then."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    lock, last = threading.Lock(), [time.monotonic()]
+    with Progress(*columns, console=messages, transient=True, disable=not messages.is_terminal) as bar:
+        task = bar.add_task(name, total=total)
+
+        def advance(runs: float) -> None:
+            with lock:
+                bar.advance(task, runs)
+                if not messages.is_terminal and time.monotonic() > last[0] + 30:
+                    last[0] = time.monotonic()
+                    say(f"{name}: {bar.tasks[0].percentage:.0f}%")
+
+        yield advance
+
+
+def show(listing: "Listing", most: int | None = 80) -> None:
+    from tradita.wording import cell_text
+
+    frame, console = listing.table, data_console()
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in frame:
+        table.add_column(name, justify="right" if frame[name].dtype.kind in "if" else "left", overflow="fold")
+    for row in frame.iloc[:most].itertuples(index=False):
+        table.add_row(*map(cell_text, row))
+    console.print(f"\n{listing.title}. {listing.caption}", soft_wrap=True)
+    console.print(table)
+    if most and len(frame) > most:
+        console.print(f"... and {len(frame) - most:,} more rows")
+
+
+def show_tableaux(language: "Language", everything: bool) -> None:
+    from tradita.language.display import SHOWN_CANDIDATES, SHOWN_TABLEAUX, draw
+
+    console = Console(width=10_000, **_PLAIN)  # a squeezed tableau would lose its marks
+    for tableau in language.tableaux[: None if everything else SHOWN_TABLEAUX]:
+        drawing = draw(language, tableau, most=len(tableau.forms) if everything else SHOWN_CANDIDATES)
+        table = Table(box=box.SQUARE)
+        for k, name in enumerate(drawing.header):
+            table.add_column(name, justify="center" if k else "right")
+        for row in drawing.rows:
+            table.add_row(*row)
+        console.print(table)
+        if drawing.left_out:
+            console.print(f"... and {drawing.left_out:,} more candidates")
+    if not everything and len(language.tableaux) > SHOWN_TABLEAUX:
+        console.print(f"... and {len(language.tableaux) - SHOWN_TABLEAUX:,} more tableaux; --all draws them\n")
+
+
+def write_csv(frame: "pd.DataFrame") -> None:
+    from tradita.language.cells import shield
+
+    names = {name: frame[name].map(shield) for name in ("input", "form")}
+    sys.stdout.flush()
+    sys.stdout.buffer.write(frame.assign(**names).to_csv(index=False, lineterminator="\n").encode())
