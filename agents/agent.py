@@ -103,7 +103,9 @@ class Speaker(mesa.Agent):
         population, history = self._population, self._population.history[self._row]
         if history["last_winner"] < 0:
             return None
-        winner, loser = population.tableaux.candidates[[history["last_winner"], history["last_loser"]]]
+        winner, loser = population.tableaux.candidates[
+            [history["last_winner"], history["last_loser"]]
+        ]
         change = population.ranks[self._row] - population.earlier_ranks[self._row]
         language = population.language
         return LastUpdate(

@@ -88,7 +88,9 @@ def survey(t: Tableaux, agent: Record, i: int, landscape: int, work: Work) -> No
 
 
 @inline
-def _weighted_barriers(t: Tableaux, agent: Record, first: int, barriers: np.ndarray, work: Work) -> None:
+def _weighted_barriers(
+    t: Tableaux, agent: Record, first: int, barriers: np.ndarray, work: Work
+) -> None:
     """ΔE, in units of the lowest weight for q-HG and of the largest weight otherwise."""
     largest = 1e-300
     for weight in work.weights:
@@ -166,7 +168,9 @@ def _freeze(
 
 
 @routine
-def anneal(t: Tableaux, agent: Record, i: int, n: int, shared: bool, work: Work, stream: Record) -> None:
+def anneal(
+    t: Tableaux, agent: Record, i: int, n: int, shared: bool, work: Work, stream: Record
+) -> None:
     """Walk n times, over one surveyed landscape or one each, and put the outputs in `work.said`.
 
     The walkers take turns, so that the processor need not wait for any one of them.

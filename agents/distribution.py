@@ -24,7 +24,11 @@ def distribution(
     agent, tableaux = population.traits[row], population.language.tableaux
     inputs = [i for i in inputs if not population.is_silent(row, i)]
     asked = np.array([inputs], dtype=np.int64)
-    shares = _exact(population, row, asked) if samples is None else _sampled(population, row, asked, samples)
+    shares = (
+        _exact(population, row, asked)
+        if samples is None
+        else _sampled(population, row, asked, samples)
+    )
     total = shares.sum(axis=1)
     table = pd.DataFrame(
         {

@@ -52,7 +52,9 @@ def _push_through_schedule(t: Tableaux, agent: Record, i: int, work: Work) -> No
             heat = (agent.t_max - step * agent.t_step) * scale
             for s in range(len(barriers)):
                 rise = barriers[s] - floor
-                chances[s] = 1 if rise <= 0 else math.exp(-rise / heat) if barriers[s] < reach else 0
+                chances[s] = (
+                    1 if rise <= 0 else math.exp(-rise / heat) if barriers[s] < reach else 0
+                )
             for k in range(n):
                 after[k] = 0.0
             for k in range(n):

@@ -133,7 +133,9 @@ def _by_powers(a: np.ndarray, b: np.ndarray, q: float, work: Work) -> float:
 
 
 @inline
-def _by_weights(a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work) -> tuple[float, float]:
+def _by_weights(
+    a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work
+) -> tuple[float, float]:
     """Give a's weighted violations less b's, and the size of the terms."""
     total, terms, weights = 0.0, 0.0, work.weights
     for c in listed:

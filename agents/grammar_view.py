@@ -54,7 +54,11 @@ class Grammar(Mapping[str, float]):
         """Give the language, with this grammar as its own."""
         agent = self._population.traits[self._row]
         plasticities = tuple(self._population.breeds[agent["group"]].plasticities.tolist())
-        grammar = {"ranks": tuple(self.values()), "theory": self.theory, "leak": float(agent["leak"])}
+        grammar = {
+            "ranks": tuple(self.values()),
+            "theory": self.theory,
+            "leak": float(agent["leak"]),
+        }
         return replace(self._language, plasticities=plasticities, **grammar)  # type: ignore[arg-type]
 
     def save(self, path: str | Path) -> None:
@@ -62,7 +66,9 @@ class Grammar(Mapping[str, float]):
         write_language(self.as_language(), path)
 
     def __repr__(self) -> str:
-        ranks = ", ".join(f"{c} {self[c]:.2f}" for c in sorted(self, key=self.__getitem__, reverse=True))
+        ranks = ", ".join(
+            f"{c} {self[c]:.2f}" for c in sorted(self, key=self.__getitem__, reverse=True)
+        )
         return f"<Grammar {self.theory}: {ranks}>"
 
     def _repr_html_(self) -> str:

@@ -68,7 +68,9 @@ def breed(
         "leak": language.leak,
         "default_rank": None if own_ranks and language.ranks else 100.0,
     }
-    group = group.model_copy(update={k: v for k, v in defaults.items() if getattr(group, k) is None})
+    group = group.model_copy(
+        update={k: v for k, v in defaults.items() if getattr(group, k) is None}
+    )
     plasticities = np.array(language.plasticities or [1.0] * len(language.constraints))
     with at("constraint_plasticity"):
         for name, factor in (group.constraint_plasticity or {}).items():
@@ -78,7 +80,9 @@ def breed(
         if is_plugin(getattr(group, key)) and not callable(plugin):
             raise TraditaError(f"{key}: {getattr(group, key)} is neither a function nor a class")
     ranges = _rank_ranges(group, language)
-    made = Breed(group, teacher, _traits(group), ranges, plasticities, saved_ranks, *plugins.values())
+    made = Breed(
+        group, teacher, _traits(group), ranges, plasticities, saved_ranks, *plugins.values()
+    )
     _check(made, language)
     return made
 
@@ -89,10 +93,14 @@ def _rank_ranges(group: Group, language: Language) -> np.ndarray:
     if group.ranks == "random":
         ranges[:] = 0, size
         return ranges
-    ranges[:] = np.array(language.ranks)[:, None] if group.default_rank is None else group.default_rank
+    ranges[:] = (
+        np.array(language.ranks)[:, None] if group.default_rank is None else group.default_rank
+    )
     faithful = np.isin(language.constraints, language.faithfulness_constraints)
     if group.given("markedness_rank", "faithfulness_rank") and not faithful.any():
-        raise TraditaError("no faithfulness constraint is known. List them in language.faithfulness")
+        raise TraditaError(
+            "no faithfulness constraint is known. List them in language.faithfulness"
+        )
     for kind, rank in (~faithful, group.markedness_rank), (faithful, group.faithfulness_rank):
         if rank is not None:
             ranges[kind] = rank
@@ -109,7 +117,9 @@ def _traits(group: Group) -> np.ndarray:
         "pooled": group.ties == "pooled",
         "passes_on": group.passes_on_frequencies,
         "table": -1,
-        "production": PLUGIN if is_plugin(group.production) else PRODUCTIONS.index(group.production),
+        "production": PLUGIN
+        if is_plugin(group.production)
+        else PRODUCTIONS.index(group.production),
         "ranks_as_k": schedule.k_values == "ranks",
         "k_max": math.nan if schedule.k_max is None else schedule.k_max,
         "k_min": -math.inf if schedule.k_min is None else schedule.k_min,
@@ -143,9 +153,13 @@ def _check(made: Breed, language: Language) -> None:
                 "Set language.frequencies, or give the teachers ranks"
             )
         if group.learns or not made.teacher:
-            raise TraditaError("production: a learner cannot speak from the corpus; she needs a grammar")
+            raise TraditaError(
+                "production: a learner cannot speak from the corpus; she needs a grammar"
+            )
     if group.production == "matched-slips" and (group.learns or group.slip):
-        raise TraditaError("production: 'matched-slips' is for a fixed speaker, with no slip of her own")
+        raise TraditaError(
+            "production: 'matched-slips' is for a fixed speaker, with no slip of her own"
+        )
     if made.anneals or (group.learns and group.rule == "local-optimum"):
         with at("production = 'annealing'" if made.anneals else "rule = 'local-optimum'"):
             require_neighbourhood(language)

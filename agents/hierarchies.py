@@ -38,7 +38,9 @@ def hierarchies(
     branches = iter(range(MAX_BRANCHES))
 
     def telling(constraints: np.ndarray, alive: np.ndarray | None) -> np.ndarray:
-        return constraints if alive is None else constraints[np.ptp(alive[:, constraints], axis=0) > 0]
+        return (
+            constraints if alive is None else constraints[np.ptp(alive[:, constraints], axis=0) > 0]
+        )
 
     def grow(
         top: list[int], above: np.ndarray, open_: np.ndarray, alive: np.ndarray | None
@@ -54,7 +56,9 @@ def hierarchies(
             left = None if alive is None else alive[alive[:, c] == alive[:, c].min()]
             still = telling(rest, left)
             here = above * density[c] * lower[np.setdiff1d(rest, still)].prod(axis=0)
-            yield from grow([*top, c], cumulative_simpson(here, dx=1 / _POINTS, initial=0), still, left)
+            yield from grow(
+                [*top, c], cumulative_simpson(here, dx=1 / _POINTS, initial=0), still, left
+            )
 
     everyone = np.arange(len(ranks))
     found = list(grow([], np.ones(len(x)), telling(everyone, violations), violations))

@@ -22,7 +22,9 @@ def find_optima(t: Tableaux, agent: Record, i: int, work: Work) -> int:
 
 
 @routine
-def kind_of(t: Tableaux, agent: Record, candidate: int, optima: int, detail: int, work: Work) -> int:
+def kind_of(
+    t: Tableaux, agent: Record, candidate: int, optima: int, detail: int, work: Work
+) -> int:
     """Judge a candidate beside the optima in `work.tied`, under the evaluation in `work`."""
     for best in work.tied[:optima]:
         if t.candidates[best].form == t.candidates[candidate].form:

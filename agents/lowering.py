@@ -67,7 +67,9 @@ class _ReferenceFields(AttributeTemplate):
 
 @lower_getattr_generic(_Reference)
 def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
-    return builder.load(cgutils.gep_inbounds(builder, pointer, 0, reference.bundle.fields.index(name)))
+    return builder.load(
+        cgutils.gep_inbounds(builder, pointer, 0, reference.bundle.fields.index(name))
+    )
 
 
 def _refer(typing_context: Any, bundle: Any) -> Any:

@@ -42,7 +42,12 @@ class Population:
     """`people[mode]` is what a kernel takes. `version` changes when a fixed speaker does."""
 
     def __init__(
-        self, language: Language, breeds: Sequence[Breed], size: int, childhood: int, threads: Threads
+        self,
+        language: Language,
+        breeds: Sequence[Breed],
+        size: int,
+        childhood: int,
+        threads: Threads,
     ) -> None:
         self.language, self.breeds, self.threads = language, breeds, threads
         self.tableaux = lay_out(language)
@@ -105,7 +110,9 @@ class Population:
         self.threads.spread(run, count, utterances * (1 + size / 20 + 2.0 * walks.max()))
 
     def form_number(self, i: int, form: str) -> int:
-        return int(self.tableaux.inputs["first_form"][i]) + self.language.tableaux[i].form_names[form]
+        return (
+            int(self.tableaux.inputs["first_form"][i]) + self.language.tableaux[i].form_names[form]
+        )
 
     def is_silent(self, row: int, i: int) -> bool:
         """Whether she speaks from a corpus that has no form for this input."""
@@ -171,7 +178,9 @@ class Population:
         traits["production"], traits["slip"], traits["own_speak"] = ANNEALING, 0, False
         annealers = self.people[NOW]._replace(traits=traits)
         keys = streams.key(self.keys[rows], streams.FIRST_GRAMMAR, 2**32)
-        shares, asked = self.speech(rows, inputs, keys, MATCHING_SAMPLE, IF_CHEAP, ERRORS, annealers)
+        shares, asked = self.speech(
+            rows, inputs, keys, MATCHING_SAMPLE, IF_CHEAP, ERRORS, annealers
+        )
         errors = np.add.reduceat(shares[:, 1:].sum(axis=1), asked["first"]).reshape(inputs.shape)
         weights = self.language.frequencies[inputs]
         can_slip = self.tableaux.inputs["size"][inputs] > 1
@@ -192,7 +201,9 @@ class Population:
         speakers = people or self.people[NOW]
 
         def task(part: slice, work: Work) -> None:
-            measure_speech(self.tableaux, speakers, sample, exactly, detail, asked[part], shares, work)
+            measure_speech(
+                self.tableaux, speakers, sample, exactly, detail, asked[part], shares, work
+            )
 
         self.spread(task, len(asked), sample)
         return shares, asked

@@ -40,7 +40,11 @@ def _by_constraint(table: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
 
 
 def _ranks(value: Any) -> Any:
-    return one_of("value", value, ["random"]) if isinstance(value, str) else _by_constraint(value, _rank)
+    return (
+        one_of("value", value, ["random"])
+        if isinstance(value, str)
+        else _by_constraint(value, _rank)
+    )
 
 
 def _stages(value: Any) -> float | list[float]:
@@ -101,7 +105,9 @@ class Annealing(Section):
         if self.t_min >= self.t_max:
             raise TraditaError("t_min must be below t_max")
         if self.t_max - self.t_min > HUGE * self.t_step:
-            raise TraditaError(f"t_step is too small: the limit is {HUGE:,} steps from t_max to t_min")
+            raise TraditaError(
+                f"t_step is too small: the limit is {HUGE:,} steps from t_max to t_min"
+            )
         return self
 
 
@@ -113,10 +119,14 @@ class Group(Section):
     )
     q: float = Field(1.5, gt=1, le=HUGE, description="The base of the weights in `q-hg`.")
     noise: float | None = Field(
-        None, ge=0, le=HUGE, description="Standard deviation of evaluation noise: 2, or 0 in MaxEnt."
+        None,
+        ge=0,
+        le=HUGE,
+        description="Standard deviation of evaluation noise: 2, or 0 in MaxEnt.",
     )
     ties: Annotated[str, keyword("value", "random", "pooled")] = Field(
-        "random", description='Tied constraints in `ot`: in "random" order, or "pooled" as in Praat.'
+        "random",
+        description='Tied constraints in `ot`: in "random" order, or "pooled" as in Praat.',
     )
     ranks: Annotated[Any, _optional(_ranks)] = Field(
         None,
@@ -143,7 +153,8 @@ class Group(Section):
     slip: float = Field(0.0, ge=0, le=1, description="The chance of saying any other candidate.")
     learns: bool | None = Field(None, description="By default children do and teachers do not.")
     rule: Annotated[Any, PlainValidator(_rule)] = Field(
-        "boersma", description=f'One of: {", ".join(RULES)}; Praat\'s name for it; or "file.py:name".'
+        "boersma",
+        description=f'One of: {", ".join(RULES)}; Praat\'s name for it; or "file.py:name".',
     )
     plasticity: Annotated[Any, PlainValidator(_stages)] = Field(
         0.1, description="The learning step, or a list of them for equal stages of childhood."
@@ -155,7 +166,10 @@ class Group(Section):
         0.0, ge=0, le=10, description="Standard deviation of each step, as a share of it."
     )
     leak: float | None = Field(
-        None, ge=0, le=1, description="Pulls each updated rank towards 0. By default the file's, or 0."
+        None,
+        ge=0,
+        le=1,
+        description="Pulls each updated rank towards 0. By default the file's, or 0.",
     )
     rank_floor: float | None = Field(
         None, ge=-HUGE, le=HUGE, description="No update leaves a rank below this."

@@ -95,7 +95,9 @@ def _lay_out(language: Language) -> Tableaux:
     constraints = np.argsort(2 - varying.astype(np.int8) - deciding, axis=1, kind="stable")
 
     edges, steps = _edges(language, inputs, candidates, violations)
-    start = np.concatenate([np.ones(len(t.forms)) if t.start is None else t.start for t in tableaux])
+    start = np.concatenate(
+        [np.ones(len(t.forms)) if t.start is None else t.start for t in tableaux]
+    )
     share = start / np.maximum(candidates["degree"], 1)
     inputs["even"] = np.minimum.reduceat(share, first) == np.maximum.reduceat(share, first)
     observed = [t.observed.get(form, 0.0) for t in tableaux for form in t.distinct_forms]
@@ -124,7 +126,9 @@ def _forms_as_inputs(language: Language, inputs: np.ndarray) -> list[int]:
         for k, form in enumerate(tableau.distinct_forms)
         if form.strip(brackets) == tableau.input.strip(brackets)
     }
-    return [faithful.get(f.strip(brackets), -1) for t in language.tableaux for f in t.distinct_forms]
+    return [
+        faithful.get(f.strip(brackets), -1) for t in language.tableaux for f in t.distinct_forms
+    ]
 
 
 def _edges(

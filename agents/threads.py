@@ -40,11 +40,16 @@ class Threads:
     def spread(self, task: Callable[[slice], None], count: int, effort: float) -> None:
         """Call the task on slices that cover `count` items, of about `effort` evaluations each."""
         # Python takes a signal only in the main thread, and only while no kernel holds it.
-        alone = min(self.workers, count) == 1 and threading.current_thread() is not threading.main_thread()
+        alone = (
+            min(self.workers, count) == 1
+            and threading.current_thread() is not threading.main_thread()
+        )
         if alone or count * effort < _BRIEF:
             task(slice(0, count))
         else:
-            parts = min(count, 4 * self.workers, max(self.workers, int(count * effort / 10 / _BRIEF)))
+            parts = min(
+                count, 4 * self.workers, max(self.workers, int(count * effort / 10 / _BRIEF))
+            )
             ends = [count * part // parts for part in range(parts + 1)]
             pool = _pool(self.workers, os.getpid())
             futures = []

@@ -107,7 +107,9 @@ class Community(mesa.Model):
         """Make the agents who are new to these rows, and remove those who were there."""
         society, first = self.simulation.society, not self._seated
         nodes = society.wirings[0].nodes
-        for row, g, unique_id in zip(rows.tolist(), society.group[rows].tolist(), society.ids[rows].tolist(), strict=True):
+        for row, g, unique_id in zip(
+            rows.tolist(), society.group[rows].tolist(), society.ids[rows].tolist(), strict=True
+        ):
             if row in self._seated:
                 self._retire(self._seated[row])
             agent = self._seated[row] = self._classes[g].__new__(self._classes[g])
@@ -134,4 +136,6 @@ class Community(mesa.Model):
 
 class _Gone:
     def __getattr__(self, name: str) -> Any:
-        raise TraditaError("this agent has left the community. Take the current ones from model.agents")
+        raise TraditaError(
+            "this agent has left the community. Take the current ones from model.agents"
+        )

@@ -103,7 +103,10 @@ def test_learner(
     passed = _within(t, learners, teachers, yardstick, row, limit, work, stream)
     progress.passed = progress.passed + 1 if passed else 0
     if progress.passed >= criterion.patience:
-        progress.heard, progress.updates = learners.history[row].heard, learners.history[row].updates
+        progress.heard, progress.updates = (
+            learners.history[row].heard,
+            learners.history[row].updates,
+        )
 
 
 @kernel

@@ -29,7 +29,9 @@ def succeed(society: Society, generation: int) -> None:
     plan, rows = society.plan, society.rows
     places, children = rows[society.teacher], rows[~society.teacher]
     taught = society.teacher[society.speakers] & ~society.teacher[society.listeners]
-    pupils = choices(len(rows), society.speakers[taught], society.listeners[taught], np.ones(taught.sum()))
+    pupils = choices(
+        len(rows), society.speakers[taught], society.listeners[taught], np.ones(taught.sum())
+    )
     chance = streams.key(society.keys, 0, streams.SUCCESSION, generation).view(streams.STREAM)
     heirs = np.zeros((len(society.replicates), plan.teachers), dtype=np.int64)
     scratch = np.zeros((3, plan.size), dtype=np.int64)
@@ -46,7 +48,9 @@ def succeed(society: Society, generation: int) -> None:
 
 
 @kernel
-def _choose_heirs(pupils: Choices, chance: np.ndarray, heirs: np.ndarray, scratch: np.ndarray) -> None:
+def _choose_heirs(
+    pupils: Choices, chance: np.ndarray, heirs: np.ndarray, scratch: np.ndarray
+) -> None:
     """Draw each teacher's heir from her pupils, and without replacement while children last."""
     turns, waiting, position = scratch[0], scratch[1], scratch[2]
     teachers, places = heirs.shape[1], scratch.shape[1]
@@ -93,7 +97,9 @@ class Lives:
         plan, place = society.plan, society.place
         self.society, self.ages = society, ages
         # The founders' ages are spread evenly over adult life; the first children are newborn.
-        turn = np.argsort(streams.key(society.keys[:, None], np.arange(plan.teachers) + 1, streams.SUCCESSION))
+        turn = np.argsort(
+            streams.key(society.keys[:, None], np.arange(plan.teachers) + 1, streams.SUCCESSION)
+        )
         self.age = np.zeros(len(place), dtype=np.int64)
         adulthood = ages.lifespan - ages.childhood
         self.age[society.teacher] = ages.childhood + turn.ravel() * adulthood // plan.teachers

@@ -106,7 +106,9 @@ def measure(
         for result in results[start:end]:
             mixture = y.own_mixture[result.row]
             if y.exact and can_be_exact(people, result.row):
-                result.exact = common_exact if mixture == common else all_exact(people, y.mixtures, mixture)
+                result.exact = (
+                    common_exact if mixture == common else all_exact(people, y.mixtures, mixture)
+                )
         start = end
 
 

@@ -65,7 +65,9 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
         counts += asked * teacher
     left = len(graph) - counts.sum()
     if left < 0 or (left and teacher.all()):
-        raise TraditaError(f"the graph has {len(graph)} nodes, and there are {counts.sum()} agents for them")
+        raise TraditaError(
+            f"the graph has {len(graph)} nodes, and there are {counts.sum()} agents for them"
+        )
     if left:
         taken = np.bincount(origin, counts, len(members))
         shares = np.maximum(asked - taken, 0) * ~teacher
@@ -73,7 +75,9 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
         counts += np.diff(np.rint(shares.cumsum() / shares.sum() * left), prepend=0).astype(int)
 
     order = np.argsort(~teacher, kind="stable")
-    fitted = [(members[g][0].model_copy(update={"count": int(counts[g])}), members[g][1]) for g in order]
+    fitted = [
+        (members[g][0].model_copy(update={"count": int(counts[g])}), members[g][1]) for g in order
+    ]
     return fitted, np.where(pinned >= 0, np.argsort(order)[pinned], -1)
 
 
@@ -109,7 +113,9 @@ def _own_settings(attributes: Mapping[str, Any]) -> dict[str, Any]:
             head, dot, rest = "annealing", ".", head
         if head in _NODE_KEYS and value != "":
             if isinstance(value, str) and ".py:" in value:
-                raise TraditaError(f"a node's {key} cannot name code. Put it in a group of the scenario")
+                raise TraditaError(
+                    f"a node's {key} cannot name code. Put it in a group of the scenario"
+                )
             own[head + dot + rest] = value
     return own
 
@@ -119,7 +125,9 @@ def _changed(group: Group, own: Mapping[str, Any]) -> Group:
     for key, value in own.items():
         head, _, rest = key.partition(".")
         table = settings.get(head)
-        settings[head] = (table if isinstance(table, dict) else {}) | {rest: value} if rest else value
+        settings[head] = (
+            (table if isinstance(table, dict) else {}) | {rest: value} if rest else value
+        )
     try:
         return Group(**settings)
     except ValidationError as error:

@@ -15,7 +15,9 @@ class Milestones:
         self.society, self.observer, self.records = society, observer, records
         self.settings = settings = society.plan.setup.acquisition
         language, size = society.plan.language, len(society.rows)
-        riser = -1 if settings.constraint is None else language.constraint_names[settings.constraint]
+        riser = (
+            -1 if settings.constraint is None else language.constraint_names[settings.constraint]
+        )
         overtaken = np.full((size, len(language.constraints) * (riser >= 0)), -1)
         self.overtaking = Overtaking(riser, settings.margin, overtaken)
         self.mastered = np.full((size, society.taught.shape[1] * bool(settings.threshold)), -1)
@@ -33,7 +35,9 @@ class Milestones:
             _, agreement = self.observer.measure(rows, streams.ACQUISITION, moment)
             agreement = np.take_along_axis(agreement, society.taught[society.batch[rows]], axis=1)
             new = (self.mastered[rows] < 0) & (agreement >= np.float32(self.settings.threshold))
-            self.mastered[rows] = np.where(new, society.population.heard[rows, None], self.mastered[rows])
+            self.mastered[rows] = np.where(
+                new, society.population.heard[rows, None], self.mastered[rows]
+            )
 
     def record(self, rows: np.ndarray, moment: tuple[int, int]) -> None:
         """Write down these agents' times, if they are children, and the order that the times give."""
@@ -45,7 +49,17 @@ class Milestones:
             others = np.delete(constraints, riser)
             kinds.append((0, others, self.overtaking.heard[rows][:, others]))
         if self.settings.threshold:
-            kinds.append((1, len(constraints) + society.taught[society.batch[rows]], self.mastered[rows]))
+            kinds.append(
+                (1, len(constraints) + society.taught[society.batch[rows]], self.mastered[rows])
+            )
         for kind, items, heard in kinds:
             order = pd.DataFrame(np.where(heard < 0, np.nan, heard)).rank(axis=1).to_numpy()
-            self.records.add("acquisition", moment, rows[:, None], kind=kind, item=items, heard=heard, order=order)
+            self.records.add(
+                "acquisition",
+                moment,
+                rows[:, None],
+                kind=kind,
+                item=items,
+                heard=heard,
+                order=order,
+            )

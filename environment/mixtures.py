@@ -55,7 +55,7 @@ def divergence(a: np.ndarray, b: np.ndarray, n: int) -> float:
 
 @routine
 def all_exact(people: People, mixtures: Choices, mixture: int) -> bool:
-    for slot in mixtures.slots[mixtures.first[mixture] : mixtures.first[mixture + 1]]:  # noqa: SIM110
+    for slot in mixtures.slots[mixtures.first[mixture] : mixtures.first[mixture + 1]]:
         if not can_be_exact(people, np.int64(slot.item)):
             return False
     return True

@@ -48,8 +48,13 @@ class Observer:
             )
 
         population.spread(task, len(rows), 3 * society.yardstick.sample * society.taught.shape[1])
-        mixture, corpus = society.yardstick.own_mixture[rows], population.traits["production"] == CORPUS
-        no_grammar = np.where(results["teacher"], corpus[rows], _any(society.yardstick.mixtures, corpus)[mixture])
+        mixture, corpus = (
+            society.yardstick.own_mixture[rows],
+            population.traits["production"] == CORPUS,
+        )
+        no_grammar = np.where(
+            results["teacher"], corpus[rows], _any(society.yardstick.mixtures, corpus)[mixture]
+        )
         results["jsd_competence"][no_grammar] = np.nan
         return results, agreement
 
@@ -69,14 +74,22 @@ class Observer:
         if len(missing):
             needed, first = np.unique(y.own_mixture[missing], return_index=True)
             asking, out = missing[first], np.zeros(len(needed))
-            owners = np.where(needed < y.first_common, population.keys[asking], society.keys[society.batch[asking]])
+            owners = np.where(
+                needed < y.first_common,
+                population.keys[asking],
+                society.keys[society.batch[asking]],
+            )
             keys = streams.key(owners, streams.FLOOR, *when)
 
             def task(part: slice, work: Work) -> None:
                 people = population.people[NOW]
-                measure_floors(population.tableaux, people, y, asking[part], keys[part], out[part], work)
+                measure_floors(
+                    population.tableaux, people, y, asking[part], keys[part], out[part], work
+                )
 
-            population.spread(task, len(needed), 2 * FLOOR_PAIRS * y.sample * society.taught.shape[1])
+            population.spread(
+                task, len(needed), 2 * FLOOR_PAIRS * y.sample * society.taught.shape[1]
+            )
             self._floors[needed] = out
         return self._floors[mixtures]
 

@@ -132,7 +132,9 @@ def make_plan(setup: Setup, language: Language, read_population: PopulationReade
     breeds = []
     for group, teacher in members:
         with at(_section((group, teacher))):
-            breeds.append(breed(group, teacher, language, teacher or from_corpus, saved.get(group.name)))
+            breeds.append(
+                breed(group, teacher, language, teacher or from_corpus, saved.get(group.name))
+            )
     plan = Plan(setup, language, tuple(breeds), graph, pinned)
     _check(plan)
     return plan

@@ -41,7 +41,9 @@ class Records:
         self._chunks: dict[str, list[np.ndarray]] = {name: [] for name in COLUMNS}
         self._types = {name: np.dtype(columns) for name, columns in COLUMNS.items()}
 
-    def add(self, table: str, moment: tuple[int, Any], rows: np.ndarray, **columns: Any) -> np.ndarray:
+    def add(
+        self, table: str, moment: tuple[int, Any], rows: np.ndarray, **columns: Any
+    ) -> np.ndarray:
         """Write a line for each of these agents' rows. All the arguments broadcast together."""
         society = self.society
         columns |= {
@@ -82,7 +84,9 @@ class Records:
             empty = values < 0 if name in _MAY_BE_EMPTY else None
             arrays[name] = pa.array(values, mask=empty, from_pandas=True)
             if (labels := self._labels(table, name)) is not None:
-                arrays[name] = pa.DictionaryArray.from_arrays(arrays[name], pa.array(labels, pa.string()))
+                arrays[name] = pa.DictionaryArray.from_arrays(
+                    arrays[name], pa.array(labels, pa.string())
+                )
         return pa.table(arrays)
 
     def _labels(self, table: str, column: str) -> Sequence[str] | None:

@@ -11,7 +11,8 @@ from tradita.language.settings import FileName, LanguageSettings
 
 KINDS = ("everyone", "complete", "families", "small-world", "scale-free", "random", "communities")
 Groups = Annotated[
-    list[Group], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+    list[Group],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
 ]
 
 
@@ -163,11 +164,19 @@ class Setup(Section):
     def _consistent(self) -> Self:
         tested = self.convergence.schedule != "measure" or self.acquisition.threshold
         if tested and not self.measure.sample:
-            raise TraditaError("measure.sample: a test of convergence or acquisition needs a sample")
-        if self.measure.exact and self.convergence.schedule != "measure" and self.convergence.threshold is None:
+            raise TraditaError(
+                "measure.sample: a test of convergence or acquisition needs a sample"
+            )
+        if (
+            self.measure.exact
+            and self.convergence.schedule != "measure"
+            and self.convergence.threshold is None
+        ):
             raise TraditaError(
                 "convergence.threshold: give one. With measure.exact there is no sampling floor to reach"
             )
         if self.ages and self.convergence.stop:
-            raise TraditaError("convergence.stop: with overlapping ages there is always a new learner")
+            raise TraditaError(
+                "convergence.stop: with overlapping ages there is always a new learner"
+            )
         return self

@@ -21,7 +21,7 @@ from tradita.environment.records import Records
 from tradita.environment.rounds import UTTERANCE, listen
 from tradita.environment.society import Society
 
-FORMS_SAMPLE = 1000  
+FORMS_SAMPLE = 1000
 
 
 class Simulation:
@@ -70,7 +70,9 @@ class Simulation:
                 return
         if self.lives:
             self.milestones.record(self.lives.growing_up(), self.moment)
-            self._welcome(self.lives.advance((self.generation - 1) * self.setup.rounds + self.round))
+            self._welcome(
+                self.lives.advance((self.generation - 1) * self.setup.rounds + self.round)
+            )
         self.round += 1
         self._converse()
         if self.on_round:
@@ -89,7 +91,9 @@ class Simulation:
         if len(rows):
             progress = self.criterion.progress
             progress[rows] = 0, 0, 0, -1, -1
-            progress["key"][rows] = streams.key(self.population.keys[rows], streams.CONVERGENCE, self.generation)
+            progress["key"][rows] = streams.key(
+                self.population.keys[rows], streams.CONVERGENCE, self.generation
+            )
             self.milestones.reset(rows)
             if self.on_change:
                 self.on_change(rows)
@@ -98,7 +102,9 @@ class Simulation:
 
     def _learners(self) -> np.ndarray:
         learners = self.society.learners
-        return learners if self.running.all() else learners[self.running[self.society.batch[learners]]]
+        return (
+            learners if self.running.all() else learners[self.running[self.society.batch[learners]]]
+        )
 
     def _converse(self) -> None:
         society, population, rows = self.society, self.population, self._learners()
@@ -123,7 +129,9 @@ class Simulation:
                 *("utterances", self.moment, rows.repeat(spoken.sum(axis=1))),
                 speaker=society.ids[said["speaker"]],
                 input=t.forms["input"][said["form"]],
-                own_form=np.where(said["own"] < 0, -1, t.candidates["form"][said["own"]].astype(int)),
+                own_form=np.where(
+                    said["own"] < 0, -1, t.candidates["form"][said["own"]].astype(int)
+                ),
                 **{column: said[column] for column in ("form", "kind", "updated")},
             )
 
@@ -146,7 +154,9 @@ class Simulation:
             busy = np.bincount(society.batch[learners], ~done, len(ending)) > 0
             ending |= self.running & ~busy
         due = self.running if every and self.round % every == 0 else ending
-        self.measured = self._measure(society.rows[due[society.batch]]) if due.any() else np.empty(0)
+        self.measured = (
+            self._measure(society.rows[due[society.batch]]) if due.any() else np.empty(0)
+        )
         if ending.any():
             rows = society.rows[ending[society.batch]]
             self._record_forms(rows)
@@ -160,7 +170,9 @@ class Simulation:
 
         def task(part: slice, work: Work) -> None:
             yardstick = self.society.yardstick
-            convergence.test_learners(population.tableaux, now, now, yardstick, self.criterion, rows[part], work)
+            convergence.test_learners(
+                population.tableaux, now, now, yardstick, self.criterion, rows[part], work
+            )
 
         if len(rows):
             population.spread(task, len(rows), self._test_effort)
@@ -182,7 +194,9 @@ class Simulation:
         if self.setup.convergence.schedule == "measure":
             converged = columns["jsd"] <= (floor if threshold is None else threshold) + SLACK
         constraints = np.arange(population.ranks.shape[1])
-        self.records.add("ranks", moment, rows[:, None], constraint=constraints, rank=population.ranks[rows])
+        self.records.add(
+            "ranks", moment, rows[:, None], constraint=constraints, rank=population.ranks[rows]
+        )
         return self.records.add(
             *("agents", moment, rows),
             heard=population.heard[rows],
@@ -207,7 +221,9 @@ class Simulation:
             means = np.take_along_axis(totals, inputs, axis=1) / np.maximum(learns.sum(axis=1), 1)
             some = learns.any(axis=(1, 2))
             first = rows[::size, None][some]
-            self.records.add("curves", self.moment, first, input=inputs[some], agreement=means[some].round(6))
+            self.records.add(
+                "curves", self.moment, first, input=inputs[some], agreement=means[some].round(6)
+            )
 
     def _record_forms(self, rows: np.ndarray) -> None:
         society, population, measure = self.society, self.population, self.setup.measure

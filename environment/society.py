@@ -27,7 +27,9 @@ class Society:
         self.ids = self.place + 1
         self.founders = len(self.rows) + np.arange(count * plan.teachers)
 
-        self.wirings = [plan.fixed_wiring] if plan.fixed_wiring else list(map(plan.wiring, replicates))
+        self.wirings = (
+            [plan.fixed_wiring] if plan.fixed_wiring else list(map(plan.wiring, replicates))
+        )
         copies = count // len(self.wirings)
         edges = [len(wiring.weights) for wiring in self.wirings] * copies
         self.speakers, self.listeners, self.weights = (
@@ -52,13 +54,17 @@ class Society:
         if self.plan.setup.language.random_input:
             chance = (streams.key(self.keys, 0, streams.INPUT) >> 11) * 2.0**-53
             bounds = frequencies.cumsum()
-            self.taught = self.inputs = np.searchsorted(bounds, chance * bounds[-1], "right")[:, None]
+            self.taught = self.inputs = np.searchsorted(bounds, chance * bounds[-1], "right")[
+                :, None
+            ]
             self.own_inputs = np.arange(count)
             self.lexicons = choices(count, self.own_inputs, self.inputs[:, 0], np.ones(count))
         else:
             everything = np.arange(len(frequencies))
             self.inputs = np.broadcast_to(everything, (count, len(everything)))
-            self.taught = np.broadcast_to(everything[frequencies > 0], (count, np.count_nonzero(frequencies)))
+            self.taught = np.broadcast_to(
+                everything[frequencies > 0], (count, np.count_nonzero(frequencies))
+            )
             self.own_inputs = np.zeros(count, dtype=np.int64)
             self.lexicons = choices(1, np.zeros_like(everything), everything, frequencies)
         self.population.share(lexicons=self.lexicons)
@@ -96,7 +102,9 @@ class Society:
         edge, taught = self.weights[listening], self.teacher[speakers]
         weights = edge * prestige[speakers]
         peers = plan.setup.network.peer_weight
-        self.sources = choices(size, listeners, speakers, np.where(taught, weights, peers * weights))
+        self.sources = choices(
+            size, listeners, speakers, np.where(taught, weights, peers * weights)
+        )
 
         # Whoever hears no teacher, or all of them alike, shares the mixture of all teachers.
         teachers = self.rows[self.teacher]
@@ -113,7 +121,11 @@ class Society:
             np.concatenate([listeners[own], size + self.batch[teachers], size + count + founding]),
             np.concatenate([speakers[own], teachers, self.founders]),
             np.concatenate(
-                [weights[own], prestige[teachers], np.tile(prestiges[plan.groups[: plan.teachers]], count)]
+                [
+                    weights[own],
+                    prestige[teachers],
+                    np.tile(prestiges[plan.groups[: plan.teachers]], count),
+                ]
             ),
         )
         self.yardstick = Yardstick(

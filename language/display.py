@@ -21,7 +21,11 @@ class Drawing(NamedTuple):
 
 def _marks(count: float, fatal_after: float | None = None) -> str:
     """Draw violations as stars, with ! after the one that is fatal."""
-    if not (float(count).is_integer() and 0 <= count <= 6 and (fatal_after or 0) % 1 == 0 <= (fatal_after or 0)):
+    if not (
+        float(count).is_integer()
+        and 0 <= count <= 6
+        and (fatal_after or 0) % 1 == 0 <= (fatal_after or 0)
+    ):
         return f"{count:g}" + "!" * (fatal_after is not None)
     if fatal_after is None:
         return "*" * int(count)
@@ -36,7 +40,9 @@ def _weights(theory: str, ranks: np.ndarray, q: float) -> np.ndarray:
     return np.maximum(ranks, {"linear-ot": 0, "positive-hg": 1}.get(theory, -np.inf))
 
 
-def draw(language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN_CANDIDATES) -> Drawing:
+def draw(
+    language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN_CANDIDATES
+) -> Drawing:
     """Lay a tableau out. With ranks, the winner is the one without noise; ties go by column."""
     theory, marks = language.theory or "ot", tableau.violations
     ranks = np.array(language.ranks or [0.0] * len(language.constraints))
@@ -68,7 +74,9 @@ def draw(language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN
     rows, shaded = [], []
     for k in shown.tolist():
         position, fewest = fatal.get(k, (len(columns), None))
-        cells = [_marks(marks[k, c], fewest if p == position else None) for p, c in enumerate(columns)]
+        cells = [
+            _marks(marks[k, c], fewest if p == position else None) for p, c in enumerate(columns)
+        ]
         name = ("☞ " if k in alive else "") + tableau.candidates[k]
         rows.append([name, *cells, *(column[k] for column in extra.values())])
         shaded.append(position + 2)
@@ -77,16 +85,26 @@ def draw(language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN
     return Drawing([word, *names, *extra], rows, shaded, size - len(rows))
 
 
-def tableau_html(language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN_CANDIDATES) -> str:
+def tableau_html(
+    language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN_CANDIDATES
+) -> str:
     drawing, last = draw(language, tableau, q, most), len(language.constraints)
     box = "border:1px solid #bbb;padding:1px 8px;white-space:pre;"
-    lines = ["".join(f'<th style="{box}text-align:center">{escape(cell)}</th>' for cell in drawing.header)]
+    lines = [
+        "".join(
+            f'<th style="{box}text-align:center">{escape(cell)}</th>' for cell in drawing.header
+        )
+    ]
     for row, shaded in zip(drawing.rows, drawing.shaded, strict=True):
         styles = [
             f"text-align:{'center' if k else 'right'};" + "background:#8882" * (shaded <= k <= last)
             for k in range(len(row))
         ]
-        lines.append("".join(f'<td style="{box}{s}">{escape(c)}</td>' for s, c in zip(styles, row, strict=True)))
+        lines.append(
+            "".join(
+                f'<td style="{box}{s}">{escape(c)}</td>' for s, c in zip(styles, row, strict=True)
+            )
+        )
     more = f"<caption style='caption-side:bottom'>and {drawing.left_out} more candidates</caption>"
     body = more * bool(drawing.left_out) + "".join(f"<tr>{line}</tr>" for line in lines)
     # The class keeps a notebook's MathJax from reading names with $ as formulas.

@@ -36,7 +36,10 @@ def _bounded_winners(tableau: Tableau) -> Iterator[str]:
     """The attested forms whose every parse some other candidate beats under any ranking."""
     marks, forms = tableau.violations, np.array(tableau.forms)
     for form in (form for form, count in tableau.observed.items() if count):
-        if all(((marks <= own).all(axis=1) & (marks < own).any(axis=1)).any() for own in marks[forms == form]):
+        if all(
+            ((marks <= own).all(axis=1) & (marks < own).any(axis=1)).any()
+            for own in marks[forms == form]
+        ):
             yield f"/{tableau.input}/ → [{form}]"
 
 
@@ -56,7 +59,10 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
         yield "There are no frequencies: inputs are equally likely, and teachers speak by their ranks."
     if tests := [f"/{t.input}/" for t in tableaux if not t.frequency]:
         yield f"Test items, predicted but never taught: {_some(tests)}."
-    if sum(t.violations.size * np.count_nonzero(list(t.observed.values())) for t in tableaux) > _COMPARISONS:
+    if (
+        sum(t.violations.size * np.count_nonzero(list(t.observed.values())) for t in tableaux)
+        > _COMPARISONS
+    ):
         yield "The tableaux are too large to search for harmonically bounded winners."
     elif bounded := [winner for t in tableaux for winner in _bounded_winners(t)]:
         yield f"Harmonically bounded winners, which no ranking gives: {_some(bounded)}."
@@ -75,7 +81,9 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
     if any(t.neighbours is None for t in tableaux):
         yield "There is no neighbourhood, which annealing needs. Try one with --neighbours."
         return
-    degrees = np.concatenate([np.bincount(np.ravel(t.neighbours), minlength=len(t.forms)) for t in tableaux])  # type: ignore[arg-type]
+    degrees = np.concatenate(
+        [np.bincount(np.ravel(t.neighbours), minlength=len(t.forms)) for t in tableaux]
+    )  # type: ignore[arg-type]
     yield f"Each candidate has {degrees.min()} to {degrees.max()} neighbours, {degrees.mean():.1f} on average."
     if apart := [f"/{tableau.input}/" for tableau, _ in cut_off(language)]:
         yield f"The neighbourhood is disconnected, and cannot be annealed, for {_some(apart)}."

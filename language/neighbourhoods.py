@@ -77,7 +77,9 @@ def _read(language: Language, path: Path) -> Language:
     if not path.exists():
         raise TraditaError(f"no such file. Name one, or one of: {', '.join(DERIVED)}")
     rows = read_rows(read_bytes(path), columns=3)
-    headers = [k for k, row in enumerate(rows[:HEADER_SEARCH]) if len(find_columns(row, _TITLES)) == 3]
+    headers = [
+        k for k, row in enumerate(rows[:HEADER_SEARCH]) if len(find_columns(row, _TITLES)) == 3
+    ]
     if not headers:
         raise TraditaError("no header found: the columns are input, candidate and neighbour")
     columns = find_columns(rows[headers[0]], _TITLES)
@@ -88,7 +90,9 @@ def _read(language: Language, path: Path) -> Language:
         with at(f"line {row.line}"):
             word = row.cell(columns["input"]) or word
             i = language.input_names[word]
-            pairs[i].append([names[i][row.cell(columns[end])] for end in ("candidate", "neighbour")])
+            pairs[i].append(
+                [names[i][row.cell(columns[end])] for end in ("candidate", "neighbour")]
+            )
     for tableau in language.tableaux:
         if len(set(tableau.candidates)) < len(tableau.candidates):
             raise TraditaError(
@@ -106,7 +110,9 @@ def cut_off(language: Language) -> list[tuple[Tableau, str]]:
 
     first = np.cumsum([0] + [len(tableau.candidates) for tableau in language.tableaux])
     links = [np.empty((0, 2), dtype=int)]
-    links += [t.neighbours + first[i] for i, t in enumerate(language.tableaux) if t.neighbours is not None]
+    links += [
+        t.neighbours + first[i] for i, t in enumerate(language.tableaux) if t.neighbours is not None
+    ]
     ends = np.concatenate(links).T
     graph = coo_array((np.ones(ends.shape[1]), (ends[0], ends[1])), shape=(first[-1],) * 2)
     _, part = connected_components(graph, directed=False)
@@ -134,4 +140,6 @@ def require_neighbourhood(language: Language) -> None:
     for tableau in language.tableaux:
         start = tableau.start
         if start is not None and not (np.isfinite(start).all() and start.min() >= 0 < start.sum()):
-            raise TraditaError(f"the start weights of /{tableau.input}/ must be 0 or more, not all 0")
+            raise TraditaError(
+                f"the start weights of /{tableau.input}/ must be 0 or more, not all 0"
+            )

@@ -48,7 +48,11 @@ class Section(BaseModel):
 
 
 def number(value: Any, least: float = -HUGE) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= float(value) <= HUGE:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not least <= float(value) <= HUGE
+    ):
         raise TraditaError(f"should be a number from {least:,} to {HUGE:,}, not {value!r}")
     return float(value)
 

@@ -15,7 +15,9 @@ from tradita.language.plugins import blame, load_plugin
 from tradita.language.reading import read_language, with_a_priori_rankings
 from tradita.language.schema import Section, one_of
 
-FileName = Annotated[str, BeforeValidator(lambda v: os.fspath(v) if isinstance(v, os.PathLike) else v)]
+FileName = Annotated[
+    str, BeforeValidator(lambda v: os.fspath(v) if isinstance(v, os.PathLike) else v)
+]
 _OPTIONS = ("length", "alphabet", "inputs", "depth")
 
 
@@ -77,7 +79,9 @@ class LanguageSettings(Section):
     def _one_source(self) -> Self:
         if sum(map(self.given, ("builtin", "file", "python"))) != 1:
             raise TraditaError("give exactly one of builtin, file and python")
-        accepted = inspect.signature(BUILTIN_LANGUAGES[self.builtin]).parameters if self.builtin else {}
+        accepted = (
+            inspect.signature(BUILTIN_LANGUAGES[self.builtin]).parameters if self.builtin else {}
+        )
         for option in _OPTIONS:
             if self.given(option) and option not in accepted:
                 raise TraditaError(f"'{option}' is not a setting of this language")
@@ -98,7 +102,9 @@ class LanguageSettings(Section):
         if self.faithfulness is not None:
             with at("faithfulness"):
                 listed = (language.constraint_names[name] for name in self.faithfulness)
-                language = replace(language, faithfulness=tuple(language.constraints[c] for c in listed))
+                language = replace(
+                    language, faithfulness=tuple(language.constraints[c] for c in listed)
+                )
         return language
 
     def _source(self) -> Language:

@@ -98,7 +98,8 @@ def _find_header(rows: list[Row]) -> tuple[_Layout, list[Row]]:
         constraints = {
             column: unshield(name) if shielded else name
             for column in range(max(len(header.cells), len(short.cells)))
-            if column not in columns.values() and (name := header.cell(column) or short.cell(column))
+            if column not in columns.values()
+            and (name := header.cell(column) or short.cell(column))
         }
         if not constraints:
             raise TraditaError(f"line {header.line}: the header names no constraints")
@@ -111,7 +112,9 @@ def _find_header(rows: list[Row]) -> tuple[_Layout, list[Row]]:
     )
 
 
-def _blocks(body: list[Row], layout: _Layout, number: Numbers) -> Iterator[tuple[str, list[_Entry]]]:
+def _blocks(
+    body: list[Row], layout: _Layout, number: Numbers
+) -> Iterator[tuple[str, list[_Entry]]]:
     """Group consecutive rows by input. A blank input continues the tableau."""
     named = {*layout.columns.values(), *layout.constraints}
     first, width = min(named), max(named) + 1
@@ -154,7 +157,9 @@ def _entry(row: Row, layout: _Layout, number: Numbers) -> _Entry:
     if count < 0 or number(weight) < 0:
         raise TraditaError("a frequency cannot be negative")
     marks = tuple(
-        cell.count("*") if "*" in cell and _STARS.fullmatch(cell) else number(cell.rstrip("!") or cell)
+        cell.count("*")
+        if "*" in cell and _STARS.fullmatch(cell)
+        else number(cell.rstrip("!") or cell)
         for cell in map(row.cell, layout.constraints)
     )
     parse = _name(row, layout, "parse")

@@ -79,7 +79,9 @@ def _csv(language: Language) -> str:
     rows = [[*OWN_HEADER, *["hidden"] * hidden, *map(shield, language.constraints)]]
     for tableau in language.tableaux:
         counts = _counts(tableau)
-        for parse, form, marks in zip(_parses(tableau), tableau.forms, tableau.violations, strict=True):
+        for parse, form, marks in zip(
+            _parses(tableau), tableau.forms, tableau.violations, strict=True
+        ):
             names = [shield(tableau.input), shield(form), _number(counts[form])]
             rows.append([*names, *[shield(parse)] * hidden, *map(_number, marks)])
     return _delimited(rows, ",")
@@ -100,7 +102,9 @@ def _ot_grammar(language: Language) -> str:
     strategies = {theory: strategy for strategy, theory in STRATEGIES.items()}
     if (theory := language.theory or "ot") not in strategies:
         raise TraditaError(f"Praat has no decision strategy for the theory '{theory}'")
-    if any((t.violations % 1).any() or (abs(t.violations) > 32767).any() for t in language.tableaux):
+    if any(
+        (t.violations % 1).any() or (abs(t.violations) > 32767).any() for t in language.tableaux
+    ):
         raise TraditaError("Praat counts violations in whole numbers up to 32,767 only")
     size = len(language.constraints)
     ranks, plasticities = language.ranks or [100] * size, language.plasticities or [1] * size

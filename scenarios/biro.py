@@ -58,7 +58,8 @@ def task(runs: int = RUNS, max_updates: int = MAX_UPDATES) -> Scenario:
     return Scenario(
         replicates=runs,
         rounds=1,
-        utterances=1000 * max_updates,  # only a child who hardly ever errs comes to the end of these
+        utterances=1000
+        * max_updates,  # only a child who hardly ever errs comes to the end of these
         language={"builtin": "strings", "inputs": "all", "random_input": True},
         teachers={"ranks": "random", "noise": 0},
         children={"ranks": "random", "noise": 0, "plasticity": 0.1},
@@ -73,7 +74,12 @@ def condition(cell: Cell, seed: int) -> dict[str, Any]:
     both: dict[str, Any] = {"theory": "q-hg", "q": GRAMMARS[grammar]} if GRAMMARS[grammar] else {}
     if t_step:
         both |= {"production": "annealing", "annealing": {"t_step": t_step}}
-    return {"name": _name(cell), "seed": seed, "teachers": both or {"theory": "ot"}, "children": both | {"rule": rule}}
+    return {
+        "name": _name(cell),
+        "seed": seed,
+        "teachers": both or {"theory": "ot"},
+        "children": both | {"rule": rule},
+    }
 
 
 def replicate(
@@ -83,7 +89,9 @@ def replicate(
     """Run the experiment; `where` goes to `run`."""
     # The poster's rank-sum test is for independent samples, so each cell has a seed of its own.
     conditions = [condition(cell, 100 * seed + k) for k, cell in enumerate(PUBLISHED)]
-    results = run(task(runs, max_updates).set({"conditions": conditions}), progress=progress, **where)
+    results = run(
+        task(runs, max_updates).set({"conditions": conditions}), progress=progress, **where
+    )
 
     cells = pd.DataFrame(list(PUBLISHED), map(_name, PUBLISHED), ["grammar", "t_step", "rule"])
     outcomes = results.outcomes.join(cells, on="condition")
@@ -106,11 +114,32 @@ def _comparison(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
         for (statistic, p), published in zip(QUANTILES.items(), PUBLISHED[cell], strict=True):
             obtained = np.quantile(updates, p, method="inverted_cdf")
             interval = stats.quantile_test(updates, p=p).confidence_interval()
-            rows.append((f"{_name(cell)}: {statistic}", published, obtained, *interval, *cell, statistic))
+            rows.append(
+                (f"{_name(cell)}: {statistic}", published, obtained, *interval, *cell, statistic)
+            )
         capped = int(np.isinf(updates).sum())
         interval = stats.binomtest(capped, len(updates)).proportion_ci()
-        rows.append((f"{_name(cell)}: share at the limit", np.nan, capped / len(updates), *interval, *cell, "capped"))
-    columns = ["quantity", "published", "obtained", "low", "high", "grammar", "t_step", "rule", "statistic"]
+        rows.append(
+            (
+                f"{_name(cell)}: share at the limit",
+                np.nan,
+                capped / len(updates),
+                *interval,
+                *cell,
+                "capped",
+            )
+        )
+    columns = [
+        "quantity",
+        "published",
+        "obtained",
+        "low",
+        "high",
+        "grammar",
+        "t_step",
+        "rule",
+        "statistic",
+    ]
     return pd.DataFrame(rows, columns=columns).replace(np.inf, np.nan)
 
 
@@ -130,10 +159,18 @@ def _claims() -> Iterator[tuple[str, Cell, Cell]]:
                 yield "In HG, fast speech is easier than slow", fast, slow
                 yield _NO_INFLUENCE, ("ot", None, rule), (grammar, None, rule)
         for t_step in 0.1, 1.0:
-            yield "With errors, OT is easier than 1.5-HG", ("ot", t_step, rule), ("1.5-hg", t_step, rule)
+            yield (
+                "With errors, OT is easier than 1.5-HG",
+                ("ot", t_step, rule),
+                ("1.5-hg", t_step, rule),
+            )
     for grammar, speed, rule in PUBLISHED:
         if rule == "boersma":
-            yield "Magri's rule is quicker than Boersma's", (grammar, speed, "magri-2009"), (grammar, speed, rule)
+            yield (
+                "Magri's rule is quicker than Boersma's",
+                (grammar, speed, "magri-2009"),
+                (grammar, speed, rule),
+            )
 
 
 def _conclusions(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
@@ -143,9 +180,15 @@ def _conclusions(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
     rows = []
     for claim, a, b in sorted(_claims(), key=lambda claim: claim[0]):
         test = stats.mannwhitneyu(times[b], times[a])
-        rows.append((claim, _name(a), _name(b), test.statistic / len(times[a]) / len(times[b]), test.pvalue))
-    table = pd.DataFrame(rows, columns=["conclusion", "a", "b", "a_quicker", "p"]).fillna({"p": 1.0})
+        rows.append(
+            (claim, _name(a), _name(b), test.statistic / len(times[a]) / len(times[b]), test.pvalue)
+        )
+    table = pd.DataFrame(rows, columns=["conclusion", "a", "b", "a_quicker", "p"]).fillna(
+        {"p": 1.0}
+    )
     table["p_holm"] = holm(table["p"].to_numpy())
     differs = table["p_holm"] < 0.05
-    table["holds"] = np.where(table["conclusion"] == _NO_INFLUENCE, ~differs, differs & (table["a_quicker"] > 0.5))
+    table["holds"] = np.where(
+        table["conclusion"] == _NO_INFLUENCE, ~differs, differs & (table["a_quicker"] > 0.5)
+    )
     return table

@@ -28,7 +28,13 @@ def scenario(runs: int = RUNS, seed: int = 1) -> Scenario:
         utterances=ROUND,
         language={"builtin": "dutch-syllables"},
         teachers={"production": "corpus"},  # Table I
-        children={"default_rank": 100, "ranks": {"Faith": 50}, "noise": 2, "rule": "boersma", "plasticity": 0.1},
+        children={
+            "default_rank": 100,
+            "ranks": {"Faith": 50},
+            "noise": 2,
+            "rule": "boersma",
+            "plasticity": 0.1,
+        },
         acquisition={"constraint": "Faith"},
         measure={"sample": 0},
     )
@@ -40,7 +46,12 @@ def replicate(
     """Run the experiment; `where` goes to `run`."""
     results = run(scenario(runs, seed), progress=progress, **where)
     # Random streams belong to agents, so these are the same learners, looked at more closely.
-    closer = {"rounds": DATA // 100, "utterances": 100, "measure.sample": 200, "measure.forms": False}
+    closer = {
+        "rounds": DATA // 100,
+        "utterances": 100,
+        "measure.sample": 200,
+        "measure.forms": False,
+    }
     curves = run(scenario(min(runs, CURVE_RUNS), seed).set(closer), **where).curves
     curves = curves.assign(data=100 * curves["round"]).rename(columns={"agreement": "faithful"})
 
@@ -60,15 +71,22 @@ def _ranks(results: Results) -> pd.DataFrame:
     table = results.table("ranks", role="child")
     names = table["constraint"].unique()
     by_run = table["rank"].to_numpy().reshape(results.manifest.replicates, -1)
-    index = pd.MultiIndex.from_product([range(0, DATA + 1, ROUND), names], names=["data", "constraint"])
+    index = pd.MultiIndex.from_product(
+        [range(0, DATA + 1, ROUND), names], names=["data", "constraint"]
+    )
     low, high = np.quantile(by_run, [0.1, 0.9], axis=0)
     sd = by_run.std(axis=0, ddof=1) if len(by_run) > 1 else np.nan
-    return pd.DataFrame({"mean": by_run.mean(axis=0), "sd": sd, "low": low, "high": high}, index).reset_index()
+    return pd.DataFrame(
+        {"mean": by_run.mean(axis=0), "sd": sd, "low": low, "high": high}, index
+    ).reset_index()
 
 
 def _orders(times: pd.DataFrame) -> pd.DataFrame:
     def spelled(places: tuple[float, ...]) -> str:
-        steps = ([c for c, p in zip(MARKEDNESS, places, strict=True) if p == place] for place in sorted(set(places)))
+        steps = (
+            [c for c, p in zip(MARKEDNESS, places, strict=True) if p == place]
+            for place in sorted(set(places))
+        )
         return " → ".join(" = ".join(step) for step in steps)
 
     shares = times.rank(axis=1, na_option="bottom").value_counts(normalize=True)
@@ -82,7 +100,15 @@ def _comparison(ranks: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
     for row in ranks[ranks["data"].isin([400, 1200, 5000])].itertuples():
         half = stats.t.ppf(0.975, runs - 1) * row.sd / np.sqrt(runs)
         published = PUBLISHED_RANKS.get((row.constraint, row.data), np.nan)
-        rows.append((f"rank of {row.constraint} after {row.data} data", published, row.mean, row.mean - half, row.mean + half))
+        rows.append(
+            (
+                f"rank of {row.constraint} after {row.data} data",
+                published,
+                row.mean,
+                row.mean - half,
+                row.mean + half,
+            )
+        )
     coda, onset, complex_coda, complex_onset = (times[c].fillna(np.inf) for c in MARKEDNESS)
     for name, data in zip(MARKEDNESS, (coda, onset, complex_coda, complex_onset), strict=True):
         interval = stats.quantile_test(data.to_numpy(float)).confidence_interval()
@@ -90,9 +116,19 @@ def _comparison(ranks: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
 
     fixed = int(((coda < onset) & (onset < np.minimum(complex_coda, complex_onset))).sum())
     interval = stats.binomtest(fixed, runs).proportion_ci()
-    rows.append(("share with codas, then onsetless syllables, then clusters", 1.0, fixed / runs, *interval))
+    rows.append(
+        ("share with codas, then onsetless syllables, then clusters", 1.0, fixed / runs, *interval)
+    )
     first = (complex_onset < complex_coda) + (complex_onset == complex_coda) / 2
     half = stats.norm.ppf(0.975) * first.sem()
     name = "share with complex onsets before complex codas, ties split"
-    rows.append((name, PUBLISHED_ONSETS_FIRST, first.mean(), max(first.mean() - half, 0), min(first.mean() + half, 1)))
+    rows.append(
+        (
+            name,
+            PUBLISHED_ONSETS_FIRST,
+            first.mean(),
+            max(first.mean() - half, 0),
+            min(first.mean() + half, 1),
+        )
+    )
     return pd.DataFrame(rows, columns=["quantity", "published", "obtained", "low", "high"])

@@ -20,7 +20,11 @@ Progress = Callable[[float], None]
 
 
 def run_here(
-    cells: Sequence[Cell], jobs: Sequence[Job], workers: int | None, deliver: Deliver, progress: Progress
+    cells: Sequence[Cell],
+    jobs: Sequence[Job],
+    workers: int | None,
+    deliver: Deliver,
+    progress: Progress,
 ) -> None:
     """Give each thread its own jobs; or, if they are few, let all threads share each in turn."""
     threads = Threads(workers)
@@ -45,7 +49,9 @@ def run_here(
             raise
 
 
-def _as_completed(futures: Iterator[Any], most: Callable[[], int], wait_for: Any) -> Iterator[Future]:
+def _as_completed(
+    futures: Iterator[Any], most: Callable[[], int], wait_for: Any
+) -> Iterator[Future]:
     """Keep only a few jobs submitted, so that memory does not grow with their number."""
     pending: set[Any] = set()
     while pending := pending | set(islice(futures, max(most() - len(pending), 0))):
@@ -60,13 +66,17 @@ def run_on_cluster(
     try:
         import distributed
     except ImportError:
-        raise TraditaError('a cluster needs Dask. In Tradita\'s folder: pip install ".[cluster]"') from None
+        raise TraditaError(
+            'a cluster needs Dask. In Tradita\'s folder: pip install ".[cluster]"'
+        ) from None
 
     with ExitStack() as stack:
         client = scheduler
         if isinstance(scheduler, str):
             try:
-                client = stack.enter_context(distributed.Client(scheduler, timeout=10, set_as_default=False))
+                client = stack.enter_context(
+                    distributed.Client(scheduler, timeout=10, set_as_default=False)
+                )
             except (OSError, ValueError) as error:
                 raise TraditaError(f"no Dask scheduler answers at {scheduler} ({error})") from None
         # As a task and not as scattered data, the study outlives the worker that holds it.
@@ -75,11 +85,17 @@ def run_on_cluster(
             client.submit(_run_remotely, study, job, version("tradita"), pure=False) for job in jobs
         )
         try:
-            for future in _as_completed(submitted, lambda: 2 * sum(client.nthreads().values()) + 2, distributed.wait):
+            for future in _as_completed(
+                submitted, lambda: 2 * sum(client.nthreads().values()) + 2, distributed.wait
+            ):
                 job, tables = future.result()
                 deliver(job, tables)
                 progress(len(job.replicates))
-        except (distributed.KilledWorker, distributed.CancelledError, distributed.comm.CommClosedError) as error:
+        except (
+            distributed.KilledWorker,
+            distributed.CancelledError,
+            distributed.comm.CommClosedError,
+        ) as error:
             raise TraditaError(f"the cluster failed ({error}). Run again to carry on") from None
 
 
@@ -87,7 +103,9 @@ def _pack(cells: Sequence[Cell]) -> bytes:
     """Pickle the cells, with the code of any plugin that is not an installed package."""
     import cloudpickle
 
-    plugins = [p for cell in cells for b in cell.plan.breeds for p in (b.rule, b.production, b.agent_class)]
+    plugins = [
+        p for cell in cells for b in cell.plan.breeds for p in (b.rule, b.production, b.agent_class)
+    ]
     plugins += [cell.plan.setup.language.python for cell in cells]
     names = {getattr(plugin, "__module__", "") for plugin in plugins if callable(plugin)}
     installed = tuple(sysconfig.get_path(kind) for kind in ("purelib", "stdlib"))
@@ -113,5 +131,7 @@ def _unpack(study: bytes) -> list[Cell]:
 
 def _run_remotely(study: bytes, job: Job, wanted: str) -> tuple[Job, Tables]:
     if version("tradita") != wanted:
-        raise TraditaError(f"a worker has Tradita {version('tradita')}, and this run needs {wanted}")
+        raise TraditaError(
+            f"a worker has Tradita {version('tradita')}, and this run needs {wanted}"
+        )
     return job, run_job(_unpack(study)[job.cell], job.replicates, Threads(1))

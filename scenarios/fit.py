@@ -26,7 +26,9 @@ def fit(forms: pd.DataFrame) -> pd.DataFrame:
     """Average one cell's first teachers and last children. A test item has no `observed`."""
     keys = ["input", "form"]
     teachers = forms[(forms["role"] == "teacher") & (forms["generation"] == 1)]
-    children = forms[(forms["role"] == "child") & (forms["generation"] == forms["generation"].max())]
+    children = forms[
+        (forms["role"] == "child") & (forms["generation"] == forms["generation"].max())
+    ]
     table = children.groupby(keys, sort=False)["probability"].mean().rename("learned").to_frame()
     taught = teachers.groupby(keys, sort=False)[["probability", "input_share"]].mean()
     table = table.join(taught.rename(columns={"probability": "observed"})).reset_index()

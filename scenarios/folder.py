@@ -91,7 +91,9 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def refuse_if_used(path: Path) -> None:
-    if path.is_dir() and any(p.name != _LOCK and p.suffix != TEMPORARY and p.name[0] != "." for p in path.iterdir()):
+    if path.is_dir() and any(
+        p.name != _LOCK and p.suffix != TEMPORARY and p.name[0] != "." for p in path.iterdir()
+    ):
         raise TraditaError(f"{path} already holds other files. Choose a new or empty folder")
 
 
@@ -117,7 +119,9 @@ def open_folder(path: Path, manifest: Manifest, files: Files) -> Iterator[Folder
 def _same_run(path: Path, wanted: Manifest) -> Manifest:
     found = Manifest.read(path)
     if found.fingerprint != wanted.fingerprint:
-        raise TraditaError(f"{path} holds the results of a different scenario. Choose another folder")
+        raise TraditaError(
+            f"{path} holds the results of a different scenario. Choose another folder"
+        )
     if found.table_format != wanted.table_format:
         raise TraditaError(f"{path} holds this run as {found.table_format}. Choose another folder")
     if not found.complete and found.software["tradita"] != wanted.software["tradita"]:

@@ -49,8 +49,12 @@ def _batch_size(plan: Plan) -> int:
     size = _EVALUATIONS / max((heard + sampled) * walk * setup.generations, 1)
     # A round costs Python the same for any batch, and a run that may stop early is mostly short.
     least = 100 if setup.convergence.stop else 4 * walk * (heard + sampled < 1e6)
-    edges = len(plan.fixed_wiring.weights) if plan.fixed_wiring else plan.size * setup.network.degree
-    return int(max(min(max(size, least), _ROWS / plan.rows, _AGENTS / plan.size, 1e6 / max(edges, 1)), 1))
+    edges = (
+        len(plan.fixed_wiring.weights) if plan.fixed_wiring else plan.size * setup.network.degree
+    )
+    return int(
+        max(min(max(size, least), _ROWS / plan.rows, _AGENTS / plan.size, 1e6 / max(edges, 1)), 1)
+    )
 
 
 def run_job(

@@ -39,7 +39,9 @@ class Manifest:
         self.tables[table] = {"rows": rows, "columns": {f.name: str(f.type) for f in plain(schema)}}
 
     def schema(self, table: str) -> pa.Schema:
-        return pa.schema((k, pa.type_for_alias(v)) for k, v in self.tables[table]["columns"].items())
+        return pa.schema(
+            (k, pa.type_for_alias(v)) for k, v in self.tables[table]["columns"].items()
+        )
 
     def path(self, folder: Path, table: str) -> Path:
         return folder / f"{Path(table).name}.{self.table_format}"
@@ -71,5 +73,7 @@ class Manifest:
     def read_complete(cls, folder: Path) -> "Manifest":
         manifest = cls.read(folder)
         if not manifest.complete:
-            raise TraditaError(f"{folder}: this run has not finished. Repeat its command to carry on")
+            raise TraditaError(
+                f"{folder}: this run has not finished. Repeat its command to carry on"
+            )
         return manifest

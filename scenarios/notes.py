@@ -23,13 +23,28 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
         plan = cell.plan
         notes |= dict.fromkeys(plan.language.notes)
         asked = sum(group.count for group, _ in named_groups(plan.setup))
-        if asked != plan.size and plan.graph is not None and any(g.given("count") for g in plan.setup.children):
+        if (
+            asked != plan.size
+            and plan.graph is not None
+            and any(g.given("count") for g in plan.setup.children)
+        ):
             children = plan.size - plan.teachers
-            notes[f"The graph sets the numbers: {plan.teachers} teachers and {children} children."] = None
+            notes[
+                f"The graph sets the numbers: {plan.teachers} teachers and {children} children."
+            ] = None
         for breed in plan.breeds:
             schedule = breed.settings.annealing
-            if breed.anneals and breed.settings.count and schedule.k_min is None and not schedule.unmoved:
-                same = plan.language, breed.rank_ranges.tobytes(), breed.traits[["theory", "noise", "q", "learns"]].item()
+            if (
+                breed.anneals
+                and breed.settings.count
+                and schedule.k_min is None
+                and not schedule.unmoved
+            ):
+                same = (
+                    plan.language,
+                    breed.rank_ranges.tobytes(),
+                    breed.traits[["theory", "noise", "q", "learns"]].item(),
+                )
                 if same not in flawless:
                     flawless[same] = _cannot_err(plan, breed)
                 if flawless[same]:
@@ -49,7 +64,9 @@ def _cannot_err(plan: Plan, breed: Breed) -> bool:
     population.bear(rows, np.zeros_like(rows), streams.key(0, rows), 0)
     if breed.saved_ranks is not None:
         population.ranks[:] = rng.choice(np.concatenate(list(breed.saved_ranks)), _GRAMMARS)
-    spread = np.ptp(population.ranks) + 10 if breed.settings.learns else breed.traits["noise"] + 1e-6
+    spread = (
+        np.ptp(population.ranks) + 10 if breed.settings.learns else breed.traits["noise"] + 1e-6
+    )
     population.ranks[1:] += rng.normal(0, spread, population.ranks[1:].shape)
     for i in rng.permutation(np.flatnonzero(plan.language.frequencies))[:_INPUTS]:
         violations = plan.language.tableaux[i].violations

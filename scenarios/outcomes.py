@@ -14,7 +14,9 @@ def outcomes(simulation: Simulation) -> pa.Table:
     """Average the learners' last measures. If nobody learns, the teachers stand in."""
     society, last = simulation.society, simulation.generation
     count, size = len(society.replicates), society.plan.size
-    chunks = [chunk for chunk in simulation.records.chunks("agents") if chunk["generation"][0] == last]
+    chunks = [
+        chunk for chunk in simulation.records.chunks("agents") if chunk["generation"][0] == last
+    ]
     end = np.empty((count, size), chunks[0].dtype)
     # Without a test of its own, a learner converges at the first measurement that says so.
     times = {column: np.full((count, size), -1) for column in TIMES.values()}
@@ -44,7 +46,9 @@ def outcomes(simulation: Simulation) -> pa.Table:
     for name, column in TIMES.items():  # for a replicate that did not converge: how far it got
         table[name] = (np.where(times[column] >= 0, times[column], end[column]) * who).max(axis=1)
     table["ranks_ran_away"] = _ran_away(simulation)
-    return pa.table({name: pa.array(np.array(column), from_pandas=True) for name, column in table.items()})
+    return pa.table(
+        {name: pa.array(np.array(column), from_pandas=True) for name, column in table.items()}
+    )
 
 
 def _ran_away(simulation: Simulation) -> np.ndarray:
@@ -59,7 +63,15 @@ def _ran_away(simulation: Simulation) -> np.ndarray:
     first = [b.rank_ranges if b.saved_ranks is None else b.saved_ranks for b in breeds]
     low, high = min(r.min() for r in first), max(r.max() for r in first)
     weighted = np.isin(traits["theory"], (HG, LINEAR_OT, POSITIVE_HG, MAXENT))
-    growth = np.where(weighted, abs(ranks).max(axis=1) - max(abs(low), abs(high)), np.ptp(ranks, axis=1) - (high - low))
-    step = max(np.max(breed.settings.plasticity) for breed in breeds if breed.settings.learns) if len(rows) else 0
+    growth = np.where(
+        weighted,
+        abs(ranks).max(axis=1) - max(abs(low), abs(high)),
+        np.ptp(ranks, axis=1) - (high - low),
+    )
+    step = (
+        max(np.max(breed.settings.plasticity) for breed in breeds if breed.settings.learns)
+        if len(rows)
+        else 0
+    )
     needed = 6 * max(ranks.shape[1], 8) * np.maximum(traits["noise"], max(step, 1))
     return np.bincount(society.batch[rows], growth > needed, len(society.replicates)) > 0

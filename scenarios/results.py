@@ -35,7 +35,9 @@ class Results:
     `excerpt` says what was left out, if only part of a large folder was loaded.
     """
 
-    def __init__(self, manifest: Manifest, files: Files, tables: dict[str, pa.Table], excerpt: str = "") -> None:
+    def __init__(
+        self, manifest: Manifest, files: Files, tables: dict[str, pa.Table], excerpt: str = ""
+    ) -> None:
         self.manifest, self.files, self.excerpt = manifest, files, excerpt
         self._tables, self._frames = tables, dict[str, pd.DataFrame]()
 
@@ -70,14 +72,18 @@ class Results:
         paths = [folder / SCENARIO, *(p for p in (folder / "inputs").rglob("*") if p.is_file())]
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         parts = [f"the first {replicates:,} replicates"] * (replicates < manifest.replicates)
-        return cls(manifest, files, tables, " and ".join(parts + [f"one agent in {stride}"] * (stride > 1)))
+        return cls(
+            manifest, files, tables, " and ".join(parts + [f"one agent in {stride}"] * (stride > 1))
+        )
 
     def save(self, folder: str | os.PathLike[str], format: str = "csv") -> None:
         """Write the tables, the scenario and its inputs to a new or empty folder."""
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
         if self.excerpt:
-            raise TraditaError(f"these results hold only {self.excerpt}. Load them whole to save them")
+            raise TraditaError(
+                f"these results hold only {self.excerpt}. Load them whole to save them"
+            )
         refuse_if_used(Path(folder))
         manifest = replace(self.manifest, table_format=format, complete=False, tables={})
         with open_folder(Path(folder), manifest, self.files) as opened:
@@ -89,7 +95,9 @@ class Results:
         if name not in self._tables and name in STATISTICS:
             self._tables[name] = statistic(name, self.outcomes, self.swept, self.outcome)
         if name not in self._tables:
-            raise TraditaError(f"this run has no {name} table; it needs {_ASKED_BY.get(name, 'other settings')}")
+            raise TraditaError(
+                f"this run has no {name} table; it needs {_ASKED_BY.get(name, 'other settings')}"
+            )
         return self._tables[name]
 
     def has(self, name: str) -> bool:
@@ -183,6 +191,14 @@ STATISTICS = ("summary", "comparisons")
 
 
 def statistic(name: str, outcomes: pd.DataFrame, swept: list[str], outcome: str) -> pa.Table:
-    table = summary.summarise(outcomes, swept) if name == "summary" else summary.compare(outcomes, swept, outcome)
+    table = (
+        summary.summarise(outcomes, swept)
+        if name == "summary"
+        else summary.compare(outcomes, swept, outcome)
+    )
     made = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
-    return made.cast(pa.schema((f.name, pa.string() if pa.types.is_null(f.type) else f.type) for f in made.schema))
+    return made.cast(
+        pa.schema(
+            (f.name, pa.string() if pa.types.is_null(f.type) else f.type) for f in made.schema
+        )
+    )

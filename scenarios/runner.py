@@ -32,7 +32,9 @@ class Study:
     """A scenario that has been read and checked, and cut into jobs."""
 
     def __init__(self, scenario: Scenario | str | os.PathLike[str]) -> None:
-        self.scenario = scenario = scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
+        self.scenario = scenario = (
+            scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
+        )
         languages: dict[Any, Language] = {}
         self.cells = scenario.cells(languages)
         self.files = snapshot(scenario, self.cells, languages)
@@ -40,8 +42,12 @@ class Study:
         self.runs = len(self.cells) * scenario.replicates
         plan = self.cells[0].plan
         corpus = all(b.settings.production == "corpus" for b in plan.breeds if b.teacher)
-        total = float(plan.language.frequencies.sum()) * (corpus and not plan.setup.language.random_input)
-        self.manifest = Manifest(scenario.name, fingerprint(self.files), scenario.swept, scenario.replicates, total)
+        total = float(plan.language.frequencies.sum()) * (
+            corpus and not plan.setup.language.random_input
+        )
+        self.manifest = Manifest(
+            scenario.name, fingerprint(self.files), scenario.swept, scenario.replicates, total
+        )
         self._note(notes.before_running(self.cells))
 
     def _note(self, found: list[str]) -> None:
@@ -50,7 +56,12 @@ class Study:
             log.warning(note)
 
     def _execute(
-        self, jobs: Sequence[Job], workers: int | None, scheduler: Any, deliver: Deliver, progress: Progress | None
+        self,
+        jobs: Sequence[Job],
+        workers: int | None,
+        scheduler: Any,
+        deliver: Deliver,
+        progress: Progress | None,
     ) -> None:
         progress = progress or (lambda runs: None)
         progress(self.runs - sum(len(job.replicates) for job in jobs))
@@ -61,7 +72,9 @@ class Study:
 
     def in_memory(self, workers: int | None, scheduler: Any, progress: Progress | None) -> Results:
         parts: dict[int, Tables] = {}
-        self._execute(self.jobs, workers, scheduler, lambda job, t: parts.update({job.number: t}), progress)
+        self._execute(
+            self.jobs, workers, scheduler, lambda job, t: parts.update({job.number: t}), progress
+        )
         tables = {}
         for name in TABLES:
             if found := [parts[k][name] for k in sorted(parts) if name in parts[k]]:
@@ -70,7 +83,9 @@ class Study:
         self._note(notes.after_running(self.cells, results.outcomes))
         return results
 
-    def to_folder(self, out: Path, format: str, workers: int | None, scheduler: Any, progress: Progress | None) -> bool:
+    def to_folder(
+        self, out: Path, format: str, workers: int | None, scheduler: Any, progress: Progress | None
+    ) -> bool:
         """Say whether there was anything left to do."""
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
@@ -80,17 +95,26 @@ class Study:
                 return False
             self.manifest = folder.manifest
             left = [job for job in self.jobs if not folder.has_part(job.number)]
-            self._execute(left, workers, scheduler, lambda job, t: folder.write_part(job.number, t), progress)
+            self._execute(
+                left, workers, scheduler, lambda job, t: folder.write_part(job.number, t), progress
+            )
 
             def gather(name: str) -> None:
                 folder.write(name, folder.read_parts(name, len(self.jobs)))
 
             with ThreadPoolExecutor(cores) as pool:
                 list(pool.map(gather, TABLES))
-            self.manifest.tables = {name: self.manifest.tables[name] for name in TABLES if name in self.manifest.tables}
-            outcomes = pa.Table.from_batches(folder.read_parts("outcomes", len(self.jobs))).to_pandas()
+            self.manifest.tables = {
+                name: self.manifest.tables[name] for name in TABLES if name in self.manifest.tables
+            }
+            outcomes = pa.Table.from_batches(
+                folder.read_parts("outcomes", len(self.jobs))
+            ).to_pandas()
             for name in STATISTICS:
-                folder.write_whole(name, statistic(name, outcomes, self.scenario.swept, self.scenario.report.outcome))
+                folder.write_whole(
+                    name,
+                    statistic(name, outcomes, self.scenario.swept, self.scenario.report.outcome),
+                )
             self._note(notes.after_running(self.cells, outcomes))
             folder.finish()
             return True
@@ -121,8 +145,14 @@ def run(
 def results_of(model: "Community") -> Results:
     """Give the tables of a model that was stepped by hand, as far as it has come."""
     plan, simulation = model.plan, model.simulation
-    if not any(c["generation"][0] == simulation.generation for c in simulation.records.chunks("agents")):
+    if not any(
+        c["generation"][0] == simulation.generation for c in simulation.records.chunks("agents")
+    ):
         raise TraditaError("nothing has been measured in this generation yet")
     files = snapshot(Scenario(**plan.setup.settings(defaults=False)), [Cell({}, plan)], {})
     replicate = int(simulation.society.replicates[0])
-    return Results(Manifest("community", fingerprint(files), [], replicate, 0), files, tables_of(simulation, {}))
+    return Results(
+        Manifest("community", fingerprint(files), [], replicate, 0),
+        files,
+        tables_of(simulation, {}),
+    )

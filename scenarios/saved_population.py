@@ -49,7 +49,9 @@ def read_population(group: Group, language: Language) -> tuple[Group, np.ndarray
         if set(ranks.columns) != set(language.constraints):
             odd = sorted(set(ranks.columns) ^ set(language.constraints))
             raise TraditaError(f"its constraints are not this language's; only one has '{odd[0]}'")
-        by_replicate = [part[list(language.constraints)].to_numpy() for _, part in ranks.groupby("replicate")]
+        by_replicate = [
+            part[list(language.constraints)].to_numpy() for _, part in ranks.groupby("replicate")
+        ]
         count = min(map(len, by_replicate))
         saved = tomllib.loads((folder / "scenario.toml").read_text("utf-8")).get("children", {})
         inherited = {} if group.given("count") else {"count": count}

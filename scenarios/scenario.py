@@ -83,7 +83,9 @@ class Scenario(Setup):
     @classmethod
     def _grid(cls, sweep: Any) -> Any:
         if not isinstance(sweep, Mapping):
-            raise TraditaError("should be a table of keys with lists. For named cases, use [[conditions]]")
+            raise TraditaError(
+                "should be a table of keys with lists. For named cases, use [[conditions]]"
+            )
         grid = {}
         for key, values in flatten(sweep).items():
             if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
@@ -98,7 +100,9 @@ class Scenario(Setup):
     @classmethod
     def _named(cls, conditions: list[dict[str, Any]]) -> list[dict[str, Any]]:
         names = [condition.get("name") for condition in conditions]
-        if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
+        if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(
+            names
+        ):
             raise TraditaError("each condition needs a name of its own")
         return [flatten(condition) for condition in conditions]
 
@@ -114,7 +118,9 @@ class Scenario(Setup):
             raise unknown("file or built-in scenario", source, builtin)
         with at(source):
             data = read_bytes(path)
-            if path.suffix.casefold() == ".toml" or re.search(rb"(?m)^\s*\[language\]", data[:10_000]):
+            if path.suffix.casefold() == ".toml" or re.search(
+                rb"(?m)^\s*\[language\]", data[:10_000]
+            ):
                 scenario = cls.parse(decode(data), path.parent)
             else:
                 scenario = cls(language={"file": path.absolute()}, **_FOR_A_BARE_FILE)
@@ -130,7 +136,11 @@ class Scenario(Setup):
             raise TraditaError(f"this is not valid TOML: {error}") from None
 
         def anchor(key: str, value: Any) -> Any:
-            return str((folder / Path(value).expanduser()).absolute()) if isinstance(value, str) else value
+            return (
+                str((folder / Path(value).expanduser()).absolute())
+                if isinstance(value, str)
+                else value
+            )
 
         return cls(**map_files(settings, anchor))
 
@@ -150,7 +160,9 @@ class Scenario(Setup):
                 if key in changed.get("sweep", {}):
                     changed["sweep"] = {k: v for k, v in changed["sweep"].items() if k != key}
                 if any(key in condition for condition in changed.get("conditions", [])):
-                    changed["conditions"] = [{k: v for k, v in c.items() if k != key} for c in changed["conditions"]]
+                    changed["conditions"] = [
+                        {k: v for k, v in c.items() if k != key} for c in changed["conditions"]
+                    ]
             copy = type(self)(**changed)
         copy._source = self._source
         return copy
@@ -162,14 +174,22 @@ class Scenario(Setup):
 
     def variations(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """List each cell's labels and the keys that it sets."""
-        refuse_above(MAX_CELLS, math.prod(map(len, self.sweep.values())) * len(self.conditions or [0]), "cells")
+        refuse_above(
+            MAX_CELLS,
+            math.prod(map(len, self.sweep.values())) * len(self.conditions or [0]),
+            "cells",
+        )
         axes = []
         if self.conditions:
-            axes.append([(c["name"], {k: v for k, v in c.items() if k != "name"}) for c in self.conditions])
+            axes.append(
+                [(c["name"], {k: v for k, v in c.items() if k != "name"}) for c in self.conditions]
+            )
         for key, values in self.sweep.items():
             if any(key in condition for condition in self.conditions):
                 raise TraditaError(f"{key} is both swept and set by a condition")
-            axes.append(list(zip(_labels(key, values), ({key: value} for value in values), strict=True)))
+            axes.append(
+                list(zip(_labels(key, values), ({key: value} for value in values), strict=True))
+            )
         return [
             (
                 dict(zip(self.swept, (label for label, _ in choice), strict=True)),
@@ -190,9 +210,13 @@ class Scenario(Setup):
         """Prepare one community: that of the first cell, if there is a sweep."""
         with at(self._source):
             labels, keys = self.variations()[0]
-            return self._cell(labels, keys | ({} if graph is None else {"network.graph": graph}), {}).plan
+            return self._cell(
+                labels, keys | ({} if graph is None else {"network.graph": graph}), {}
+            ).plan
 
-    def _cell(self, labels: dict[str, Any], keys: dict[str, Any], languages: dict[Any, Language]) -> Cell:
+    def _cell(
+        self, labels: dict[str, Any], keys: dict[str, Any], languages: dict[Any, Language]
+    ) -> Cell:
         settings = {k: v for k, v in self.settings(defaults=False).items() if k not in _STUDY_KEYS}
         with at(", ".join(f"{key} = {label}" for key, label in labels.items())):
             for key, value in keys.items():
@@ -210,7 +234,9 @@ class Scenario(Setup):
 
 def _labels(key: str, values: list[Any]) -> list[Any]:
     """Give swept values as table cells of one type, which do not depend on where files lie."""
-    if all(isinstance(value, bool) for value in values) or all(type(value) is int for value in values):
+    if all(isinstance(value, bool) for value in values) or all(
+        type(value) is int for value in values
+    ):
         return values
     if all(type(value) in (int, float) for value in values):
         return [float(value) for value in values]

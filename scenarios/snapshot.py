@@ -36,7 +36,11 @@ def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Lan
         """Store a file or a folder under its own name, apart from any other of that name."""
         for copy in range(1, len(files) + 2):
             path = f"inputs/{name}" if copy == 1 else f"inputs/{copy}/{name}"
-            new = {path: content} if isinstance(content, bytes) else {f"{path}/{k}": v for k, v in content.items()}
+            new = (
+                {path: content}
+                if isinstance(content, bytes)
+                else {f"{path}/{k}": v for k, v in content.items()}
+            )
             if all(files.get(key, value) == value for key, value in new.items()):
                 break
         files.update(new)
@@ -83,10 +87,16 @@ def _as_files(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _resolved(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Language]) -> dict[str, Any]:
+def _resolved(
+    scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Language]
+) -> dict[str, Any]:
     """Spell out each default on which all cells agree, provided that this changes no cell."""
     given = scenario.settings(defaults=False)
-    study = {key: value for key, value in scenario.settings().items() if key in ("question", "replicates", "report")}
+    study = {
+        key: value
+        for key, value in scenario.settings().items()
+        if key in ("question", "replicates", "report")
+    }
     resolved = study | _merge(_common([_filled(cell.plan) for cell in cells]), given)
     if len(cells) > 1 or cells[0].plan.graph is not None:
         try:
@@ -119,7 +129,10 @@ def _common(values: list[Any]) -> Any:
     if all(isinstance(value, dict) for value in values):
         shared = {key: _common([value.get(key) for value in values]) for key in first}
         return {key: value for key, value in shared.items() if value is not None}
-    if all(isinstance(v, list) and v and isinstance(v[0], dict) and len(v) == len(first) for v in values):
+    if all(
+        isinstance(v, list) and v and isinstance(v[0], dict) and len(v) == len(first)
+        for v in values
+    ):
         return [_common(list(group)) for group in zip(*values, strict=True)]
     return first if all(value is first or value == first for value in values) else None
 
@@ -148,7 +161,9 @@ def _source_of(plugin: Any) -> Path | None:
 
 def _graph_as_json(graph: nx.Graph) -> str:
     named = nx.relabel_nodes(graph, str)
-    return json.dumps(nx.node_link_data(named, edges="edges"), default=_jsonable, ensure_ascii=False)
+    return json.dumps(
+        nx.node_link_data(named, edges="edges"), default=_jsonable, ensure_ascii=False
+    )
 
 
 def _jsonable(value: Any) -> Any:
@@ -162,4 +177,8 @@ def _population_files(folder: Path) -> Files:
     manifest = replace(Manifest.read(folder), table_format="parquet", tables={})
     manifest.describe("ranks", children.schema, len(children))
     scenario = read_bytes(folder / SCENARIO)
-    return {MANIFEST: manifest.as_json().encode(), "ranks.parquet": table.getvalue(), SCENARIO: scenario}
+    return {
+        MANIFEST: manifest.as_json().encode(),
+        "ranks.parquet": table.getvalue(),
+        SCENARIO: scenario,
+    }

@@ -31,7 +31,11 @@ def speak(
         if not next(b for b in scenario.plan().breeds if b.settings.count).anneals:
             raise TraditaError("only an annealing teacher has a speed. Set teachers.production")
         tables = {
-            t_step: speak(scenario.set({"teachers.annealing.t_step": t_step}), samples=samples, workers=workers)
+            t_step: speak(
+                scenario.set({"teachers.annealing.t_step": t_step}),
+                samples=samples,
+                workers=workers,
+            )
             for t_step in t_steps
         }
         return pd.concat(tables, names=["t_step"]).reset_index(0).reset_index(drop=True)

@@ -26,8 +26,14 @@ def summarise(outcomes: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
         for measure in OUTCOMES:
             values = cell[measure].dropna().to_numpy(float)
             if len(values) and (measure not in TIMES or cell["jsd"].notna().any()):
-                found = describe_times(values, cell["converged"].to_numpy()) if measure in TIMES else describe(values)
-                rows.append((*labels, measure, len(values), *(found.get(s, np.nan) for s in STATISTICS)))
+                found = (
+                    describe_times(values, cell["converged"].to_numpy())
+                    if measure in TIMES
+                    else describe(values)
+                )
+                rows.append(
+                    (*labels, measure, len(values), *(found.get(s, np.nan) for s in STATISTICS))
+                )
     return pd.DataFrame(rows, columns=[*swept, "measure", "replicates", *STATISTICS])
 
 
@@ -42,13 +48,17 @@ def describe(values: np.ndarray) -> dict[str, float]:
             return np.stack([sample.mean(axis), np.median(sample, axis)])
 
         batch, rng = max(200_000 // len(values), 1), np.random.default_rng(0)
-        drawn = stats.bootstrap((values,), both, n_resamples=RESAMPLES, batch=batch, method="percentile", rng=rng)
+        drawn = stats.bootstrap(
+            (values,), both, n_resamples=RESAMPLES, batch=batch, method="percentile", rng=rng
+        )
         found["mean_low"], found["median_low"] = drawn.confidence_interval.low
         found["mean_high"], found["median_high"] = drawn.confidence_interval.high
     return found
 
 
-def survival(times: np.ndarray, converged: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def survival(
+    times: np.ndarray, converged: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Kaplan-Meier: each time, the share not yet converged after it, and Greenwood's 95% band."""
     import warnings
 
@@ -89,19 +99,41 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
     rows = []
     for k, key in enumerate(swept):
         levels = list(dict.fromkeys(labels[k] for labels in cells))
-        pairs = itertools.combinations(levels, 2) if len(levels) <= ALL_PAIRS_UP_TO else itertools.pairwise(levels)
+        pairs = (
+            itertools.combinations(levels, 2)
+            if len(levels) <= ALL_PAIRS_UP_TO
+            else itertools.pairwise(levels)
+        )
         for one, other in pairs:
             for labels in (labels for labels in cells if labels[k] == one):
-                held = ", ".join(f"{n} = {v}" for n, v in zip(swept, labels, strict=True) if n != key)
-                found = _paired(cells[labels], cells[(*labels[:k], other, *labels[k + 1 :])], measure)
+                held = ", ".join(
+                    f"{n} = {v}" for n, v in zip(swept, labels, strict=True) if n != key
+                )
+                found = _paired(
+                    cells[labels], cells[(*labels[:k], other, *labels[k + 1 :])], measure
+                )
                 if found:
                     rows.append((measure, key, str(one), str(other), held, *found))
-    columns = ["measure", "key", "a", "b", "where", "pairs", "b_minus_a", "b_higher", "b_lower", "test", "p"]
+    columns = [
+        "measure",
+        "key",
+        "a",
+        "b",
+        "where",
+        "pairs",
+        "b_minus_a",
+        "b_higher",
+        "b_lower",
+        "test",
+        "p",
+    ]
     table = pd.DataFrame(rows, columns=columns)
     return table.assign(p_holm=holm(table["p"].to_numpy(float)))
 
 
-def _paired(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> tuple[int, float, int, int, str, float] | None:
+def _paired(
+    a: pd.DataFrame, b: pd.DataFrame, measure: str
+) -> tuple[int, float, int, int, str, float] | None:
     from scipy import stats
 
     change = b[measure].to_numpy(float) - a[measure].to_numpy(float)
@@ -116,4 +148,11 @@ def _paired(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> tuple[int, float,
     if not len(change):
         return None
     p = stats.wilcoxon(change[change != 0]).pvalue if change.any() else 1.0
-    return len(change), change.mean(), int((change > 0).sum()), int((change < 0).sum()), "signed-rank", float(p)
+    return (
+        len(change),
+        change.mean(),
+        int((change > 0).sum()),
+        int((change < 0).sum()),
+        "signed-rank",
+        float(p),
+    )

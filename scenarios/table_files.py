@@ -33,13 +33,18 @@ def atomically(path: Path) -> Iterator[Path]:
 def plain(schema: pa.Schema) -> pa.Schema:
     """Spell out the names that are held as numbers."""
     text = (pa.types.is_dictionary, pa.types.is_large_string)
-    return pa.schema((f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in schema)
+    return pa.schema(
+        (f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in schema
+    )
 
 
 def _rename(batch: pa.RecordBatch, change: Callable[[str], str]) -> pa.RecordBatch:
     """Apply a function to each distinct text in a batch."""
     for k, column in enumerate(batch.columns):
-        if pa.types.is_string(column.type) and pc.any(pc.match_substring_regex(pc.unique(column), r"^['=+\-@\t\r]")).as_py():
+        if (
+            pa.types.is_string(column.type)
+            and pc.any(pc.match_substring_regex(pc.unique(column), r"^['=+\-@\t\r]")).as_py()
+        ):
             coded = column.dictionary_encode()
             names = pa.array(map(change, coded.dictionary.to_pylist()), pa.string())
             batch = batch.set_column(k, batch.schema[k], names.take(coded.indices))
@@ -55,7 +60,9 @@ def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
     with atomically(path) as temporary, temporary.open("wb") as file:
         if as_csv:
             file.write((",".join(map(_title, schema.names)) + "\n").encode())
-            writer = csv.CSVWriter(file, schema, write_options=csv.WriteOptions(include_header=False))
+            writer = csv.CSVWriter(
+                file, schema, write_options=csv.WriteOptions(include_header=False)
+            )
         else:
             writer = parquet.ParquetWriter(file, schema, compression="zstd")
         with writer:

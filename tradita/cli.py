@@ -20,14 +20,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Source = Annotated[str, typer.Argument(metavar="SCENARIO", help="A built-in name, a scenario file or a file of tableaux.")]
-Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="SCENARIO", help="A built-in name, a scenario file or a file of tableaux."
+    ),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to use; all by default.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder; results/NAME by default.")]
-Frequencies = Annotated[Path | None, typer.Option(metavar="FILE", help="Take the frequencies from this file.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The results folder; results/NAME by default.")
+]
+Frequencies = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Take the frequencies from this file.")
+]
 APriori = Annotated[Path | None, typer.Option(metavar="FILE", help="OTSoft's a priori rankings.")]
-Neighbours = Annotated[str | None, typer.Option(help="A file, or one-edit, fewest-edits or all-pairs.")]
+Neighbours = Annotated[
+    str | None, typer.Option(help="A file, or one-edit, fewest-edits or all-pairs.")
+]
 
 
 def _scenario(source: str, settings: list[str] | None) -> "Scenario":
@@ -44,7 +58,9 @@ def _language(source: str, **files: object) -> "Language":
     from tradita.language.settings import LanguageSettings
 
     builtin = source in BUILTIN_LANGUAGES and not Path(source).is_file()
-    return LanguageSettings.model_validate({"builtin" if builtin else "file": source, **files}).load()
+    return LanguageSettings.model_validate(
+        {"builtin" if builtin else "file": source, **files}
+    ).load()
 
 
 @app.command()
@@ -87,9 +103,18 @@ def run(
 @app.command()
 def speak(
     source: Source,
-    exact: Annotated[bool, typer.Option("--exact", help="Work the distribution out exactly.")] = False,
-    samples: Annotated[int | None, typer.Option(min=1, help="Utterances for each input; 10,000 by default.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw frequency against speed (.png, .pdf or .svg).")] = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Work the distribution out exactly.")
+    ] = False,
+    samples: Annotated[
+        int | None, typer.Option(min=1, help="Utterances for each input; 10,000 by default.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also draw frequency against speed (.png, .pdf or .svg)."
+        ),
+    ] = None,
     settings: Settings = None,
     workers: Workers = None,
 ) -> None:
@@ -115,8 +140,12 @@ def speak(
 def replicate(
     paper: Annotated[str, typer.Argument(help="boersma-levelt or biro.")],
     out: Out = None,
-    runs: Annotated[int | None, typer.Option(min=1, help="Learners (30,000), or runs in each cell (2,000).")] = None,
-    max_updates: Annotated[int | None, typer.Option(min=1, max=10**9, help="For biro: a run's limit (10,000).")] = None,
+    runs: Annotated[
+        int | None, typer.Option(min=1, help="Learners (30,000), or runs in each cell (2,000).")
+    ] = None,
+    max_updates: Annotated[
+        int | None, typer.Option(min=1, max=10**9, help="For biro: a run's limit (10,000).")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=10**15)] = 1,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -125,7 +154,15 @@ def replicate(
     from tradita import replications, terminal
 
     terminal.explain_waits()
-    replications.replicate(paper, out or Path("results", paper), runs, max_updates, seed, workers=workers, scheduler=scheduler)
+    replications.replicate(
+        paper,
+        out or Path("results", paper),
+        runs,
+        max_updates,
+        seed,
+        workers=workers,
+        scheduler=scheduler,
+    )
 
 
 @app.command()
@@ -141,8 +178,12 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 @app.command()
 def inspect(
     file: Annotated[str, typer.Argument(help="A file of tableaux, or a built-in language.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the counts and notes as JSON.")] = False,
-    everything: Annotated[bool, typer.Option("--all", help="Draw every tableau and candidate.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the counts and notes as JSON.")
+    ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Draw every tableau and candidate.")
+    ] = False,
     frequencies: Frequencies = None,
     neighbours: Neighbours = None,
     a_priori: APriori = None,
@@ -161,14 +202,31 @@ def inspect(
     terminal.show_tableaux(language, everything)
     counts = (f"{facts[key]:,} {key}" for key in ("inputs", "candidates", "constraints"))
     theory = f"; theory {language.theory}" * bool(language.theory)
-    print(f"{', '.join(counts)}; total frequency {facts['total_frequency']:,.10g}{theory}", *facts["notes"], sep="\n")
+    print(
+        f"{', '.join(counts)}; total frequency {facts['total_frequency']:,.10g}{theory}",
+        *facts["notes"],
+        sep="\n",
+    )
 
 
 @app.command()
 def convert(
-    source: Annotated[str, typer.Argument(metavar="IN", help="A file of tableaux, a built-in language or a results folder.")],
-    target: Annotated[Path, typer.Argument(metavar="OUT", help="Ends in .txt, .csv, .OTGrammar, .PairDistribution or .json.")],
-    agent: Annotated[int | None, typer.Option(help="From a results folder: whose grammar; the last child's by default.")] = None,
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="IN", help="A file of tableaux, a built-in language or a results folder."
+        ),
+    ],
+    target: Annotated[
+        Path,
+        typer.Argument(
+            metavar="OUT", help="Ends in .txt, .csv, .OTGrammar, .PairDistribution or .json."
+        ),
+    ],
+    agent: Annotated[
+        int | None,
+        typer.Option(help="From a results folder: whose grammar; the last child's by default."),
+    ] = None,
     replicate: Annotated[int, typer.Option(help="From a results folder: in which replicate.")] = 1,
     force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,
     frequencies: Frequencies = None,
@@ -196,7 +254,9 @@ def convert(
 def serve(
     source: Source = "village",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8765,
-    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in a browser.")] = True,
+    open_browser: Annotated[
+        bool, typer.Option("--open/--no-open", help="Open the page in a browser.")
+    ] = True,
 ) -> None:
     """Watch a community in the browser, on 127.0.0.1."""
     from tradita import serving
@@ -237,6 +297,8 @@ def main() -> None:
     except TraditaError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
-        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        sys.exit(
+            f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
+        )
     except MemoryError:
         sys.exit("Error: out of memory. Measure less often, or use fewer agents or workers")

@@ -20,7 +20,9 @@ _STUDY = "study"  # Bíró's runs take minutes, so they go to a folder that can 
 _INTERVALS = "Low and high bound a 95% interval."
 
 
-def replicate(paper: str, out: Path, runs: int | None, max_updates: int | None, seed: int, **where: Any) -> None:
+def replicate(
+    paper: str, out: Path, runs: int | None, max_updates: int | None, seed: int, **where: Any
+) -> None:
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
     if max_updates is not None and paper != "biro":
@@ -32,19 +34,32 @@ def replicate(paper: str, out: Path, runs: int | None, max_updates: int | None, 
         if paper == "biro":
             with terminal.progress_bar(paper, runs * len(biro.PUBLISHED)) as advance:
                 limit = max_updates or biro.MAX_UPDATES
-                results, tables = biro.replicate(runs, limit, seed, advance, out=out / _STUDY, format="parquet", **where)
-            heading, plots = "Bíró: learning competence from performance data", papers.biro_plots(tables)
-            extent, listings = f"24 cells of {runs:,} runs, at most {limit:,} updates each", _biro_listings(tables)
+                results, tables = biro.replicate(
+                    runs, limit, seed, advance, out=out / _STUDY, format="parquet", **where
+                )
+            heading, plots = (
+                "Bíró: learning competence from performance data",
+                papers.biro_plots(tables),
+            )
+            extent, listings = (
+                f"24 cells of {runs:,} runs, at most {limit:,} updates each",
+                _biro_listings(tables),
+            )
         else:
             with terminal.progress_bar(paper, runs) as advance:
                 results, tables = boersma_levelt.replicate(runs, seed, advance, **where)
-            heading, plots = "Boersma & Levelt: the order of Dutch syllables", papers.boersma_levelt_plots(tables)
+            heading, plots = (
+                "Boersma & Levelt: the order of Dutch syllables",
+                papers.boersma_levelt_plots(tables),
+            )
             extent = f"{runs:,} learners of {boersma_levelt.DATA:,} data each"
             listings = [Listing(tables["comparison"], "Published and obtained", _INTERVALS)]
         for name, table in tables.items():
             arrow = pa.Table.from_pandas(table, preserve_index=False)
             write_table(out / f"{name}.csv", arrow.schema, arrow.to_batches())
-        page = write_page(out, heading, extent, [], plots, [listings[0], *plots.values(), *listings[1:]], results)
+        page = write_page(
+            out, heading, extent, [], plots, [listings[0], *plots.values(), *listings[1:]], results
+        )
     for listing in listings[:2]:
         terminal.show(listing, most=None)
     terminal.say(f"Report: {page}")
@@ -52,16 +67,34 @@ def replicate(paper: str, out: Path, runs: int | None, max_updates: int | None, 
 
 def _biro_listings(tables: dict[str, pd.DataFrame]) -> list[Listing]:
     rows = []
-    for cell, part in tables["comparison"].groupby(tables["comparison"]["quantity"].str.partition(":")[0], sort=False):
+    for cell, part in tables["comparison"].groupby(
+        tables["comparison"]["quantity"].str.partition(":")[0], sort=False
+    ):
         quantiles, median, capped = part.iloc[:4], part.iloc[1], part.iloc[4]
-        published, obtained = (" ".join(cell_text(v) or "–" for v in quantiles[c]) for c in ("published", "obtained"))
+        published, obtained = (
+            " ".join(cell_text(v) or "–" for v in quantiles[c]) for c in ("published", "obtained")
+        )
         interval = f"{cell_text(median['low'])}–{cell_text(median['high'])}"
         rows.append((cell, published, obtained, interval, f"{capped['obtained']:.1%}"))
     cells = pd.DataFrame(rows, columns=["cell", "published", "obtained", "median, 95%", "at limit"])
     conclusions = tables["conclusions"]
-    held = conclusions.groupby("conclusion")["holds"].agg(lambda holds: f"{holds.sum()} of {len(holds)}")
+    held = conclusions.groupby("conclusion")["holds"].agg(
+        lambda holds: f"{holds.sum()} of {len(holds)}"
+    )
     return [
-        Listing(cells, "Published and obtained", "Updates until convergence: quartiles and 90th percentile; – lies beyond the limit."),
-        Listing(held.rename("holds in").reset_index(), "The poster's conclusions", "Rank-sum tests at 5%, with Holm's correction."),
-        Listing(conclusions, "Every test", "a_quicker is the chance that a run of a is shorter than a run of b."),
+        Listing(
+            cells,
+            "Published and obtained",
+            "Updates until convergence: quartiles and 90th percentile; – lies beyond the limit.",
+        ),
+        Listing(
+            held.rename("holds in").reset_index(),
+            "The poster's conclusions",
+            "Rank-sum tests at 5%, with Holm's correction.",
+        ),
+        Listing(
+            conclusions,
+            "Every test",
+            "a_quicker is the chance that a run of a is shorter than a run of b.",
+        ),
     ]

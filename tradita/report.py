@@ -57,17 +57,27 @@ def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
             "Cells that differ in one key, replicate against the same replicate. "
             "p_holm is corrected for all the tests in this table."
         )
-        table = results.comparisons.drop(columns=["measure"] + ["where"] * (len(results.swept) == 1))
+        table = results.comparisons.drop(
+            columns=["measure"] + ["where"] * (len(results.swept) == 1)
+        )
         listings.append(Listing(table, f"Paired comparisons of {results.outcome}", caption))
     everything = results.summary.dropna(axis=1, how="all")
     if results.manifest.replicates == 1:
-        everything = results.summary[[*results.swept, "measure", "median"]].rename(columns={"median": "value"})
-    listings.append(Listing(everything, "All measures", "The learners' means at the end of each run."))
+        everything = results.summary[[*results.swept, "measure", "median"]].rename(
+            columns={"median": "value"}
+        )
+    listings.append(
+        Listing(everything, "All measures", "The learners' means at the end of each run.")
+    )
     plots = dict(_plots(results))
     sections: list[Plot | Listing] = [*plots.values()]
-    lead = len([name for name in plots if name in {draw.__name__ for draw in _OF_ALL_CELLS}]) or len(plots)
+    lead = len(
+        [name for name in plots if name in {draw.__name__ for draw in _OF_ALL_CELLS}]
+    ) or len(plots)
     sections[lead:lead] = listings[:-1]
-    excerpt = [f"Figures over time show {results.excerpt}; the statistics use every run."] * bool(results.excerpt)
+    excerpt = [f"Figures over time show {results.excerpt}; the statistics use every run."] * bool(
+        results.excerpt
+    )
     heading = results.settings.get("question") or results.manifest.name
     return write_page(
         Path(folder), heading, wording.extent(results), wording.findings(results) + excerpt,
@@ -81,7 +91,9 @@ def write_page(
 ) -> Path:  # fmt: skip
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     images = {id(plot): _save(plot, folder / "figures" / name) for name, plot in plots.items()}
-    template = jinja2.Template(Path(__file__).with_name("report.html.jinja").read_text("utf-8"), autoescape=True)
+    template = jinja2.Template(
+        Path(__file__).with_name("report.html.jinja").read_text("utf-8"), autoescape=True
+    )
     page = template.render(
         heading=heading,
         subheading=subheading,
@@ -105,7 +117,10 @@ def _save(plot: Plot, stem: Path) -> dict[str, Any]:
         plot.figure.set_layout_engine("none")  # it is laid out now
         plot.figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
     stem.with_suffix(".png").write_bytes(png.getvalue())
-    image, width = base64.b64encode(png.getvalue()).decode(), round(100 * plot.figure.get_figwidth())
+    image, width = (
+        base64.b64encode(png.getvalue()).decode(),
+        round(100 * plot.figure.get_figwidth()),
+    )
     return {"title": plot.title, "caption": plot.caption, "image": image, "width": width}
 
 
@@ -116,5 +131,8 @@ def _table(listing: Listing) -> dict[str, Any]:
         "title": listing.title,
         "caption": listing.caption + cut,
         "columns": [(name, table[name].dtype.kind in "if") for name in table],
-        "rows": [list(map(wording.cell_text, row)) for row in table.head(_LISTED_ROWS).itertuples(index=False)],
+        "rows": [
+            list(map(wording.cell_text, row))
+            for row in table.head(_LISTED_ROWS).itertuples(index=False)
+        ],
     }

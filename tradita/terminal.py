@@ -59,9 +59,16 @@ def explain_waits() -> None:
 @contextmanager
 def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
     """Show a bar in a terminal; in a log file, a line now and then."""
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+    )
     lock, last = threading.Lock(), [time.monotonic()]
-    with Progress(*columns, console=messages, transient=True, disable=not messages.is_terminal) as bar:
+    with Progress(
+        *columns, console=messages, transient=True, disable=not messages.is_terminal
+    ) as bar:
         task = bar.add_task(name, total=total)
 
         def advance(runs: float) -> None:
@@ -80,7 +87,9 @@ def show(listing: "Listing", most: int | None = 80) -> None:
     frame, console = listing.table, data_console()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in frame:
-        table.add_column(name, justify="right" if frame[name].dtype.kind in "if" else "left", overflow="fold")
+        table.add_column(
+            name, justify="right" if frame[name].dtype.kind in "if" else "left", overflow="fold"
+        )
     for row in frame.iloc[:most].itertuples(index=False):
         table.add_row(*map(cell_text, row))
     console.print(f"\n{listing.title}. {listing.caption}", soft_wrap=True)
@@ -94,7 +103,9 @@ def show_tableaux(language: "Language", everything: bool) -> None:
 
     console = Console(width=10_000, **_PLAIN)  # a squeezed tableau would lose its marks
     for tableau in language.tableaux[: None if everything else SHOWN_TABLEAUX]:
-        drawing = draw(language, tableau, most=len(tableau.forms) if everything else SHOWN_CANDIDATES)
+        drawing = draw(
+            language, tableau, most=len(tableau.forms) if everything else SHOWN_CANDIDATES
+        )
         table = Table(box=box.SQUARE)
         for k, name in enumerate(drawing.header):
             table.add_column(name, justify="center" if k else "right")
@@ -104,7 +115,9 @@ def show_tableaux(language: "Language", everything: bool) -> None:
         if drawing.left_out:
             console.print(f"... and {drawing.left_out:,} more candidates")
     if not everything and len(language.tableaux) > SHOWN_TABLEAUX:
-        console.print(f"... and {len(language.tableaux) - SHOWN_TABLEAUX:,} more tableaux; --all draws them\n")
+        console.print(
+            f"... and {len(language.tableaux) - SHOWN_TABLEAUX:,} more tableaux; --all draws them\n"
+        )
 
 
 def write_csv(frame: "pd.DataFrame") -> None:

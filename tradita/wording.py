@@ -18,7 +18,13 @@ def cell_text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" if abs(value) >= 10 else f"{value:.3g}"
+        return (
+            f"{value:,.0f}"
+            if abs(value) >= 1000
+            else f"{value:.4g}"
+            if abs(value) >= 10
+            else f"{value:.3g}"
+        )
     return str(value)
 
 
@@ -41,7 +47,9 @@ def findings(results: Results) -> list[str]:
     if mean["teacher_error_rate"] > 0:
         lines.append(f"The teachers erred in {mean['teacher_error_rate']:.1%} of their utterances.")
     agents = results.agents
-    children = agents[(agents["role"] == "child") & (agents["generation"] == agents["generation"].max())]
+    children = agents[
+        (agents["role"] == "child") & (agents["generation"] == agents["generation"].max())
+    ]
     start = children.loc[children["round"] == 0, "jsd"].mean()
     change = "is" if pd.isna(start) else f"went from {start:.3f} to"
     who = "children's" if len(children) else "teachers'"
@@ -62,15 +70,35 @@ def fit_listings(results: Results) -> list[Listing]:
     table = table[(table["learned"] > 0) | (table["observed"] > 0)].round(4)
     tested = table["input_share"] == 0
     listings = [
-        Listing(table.loc[~tested, ["input", "form", "observed", "learned"]], "Observed and learned", "Each form's probability, given its input."),
-        Listing(table.loc[tested, ["input", "form", "learned"]], "Test items", "Predictions for the inputs that were never taught."),
+        Listing(
+            table.loc[~tested, ["input", "form", "observed", "learned"]],
+            "Observed and learned",
+            "Each form's probability, given its input.",
+        ),
+        Listing(
+            table.loc[tested, ["input", "form", "learned"]],
+            "Test items",
+            "Predictions for the inputs that were never taught.",
+        ),
     ]
     return [listing for listing in listings if len(listing.table)]
 
 
 def outcome_listing(results: Results) -> Listing:
     summary, timed = results.summary, results.outcome in TIMES
-    columns = ["median", "median_low", "median_high", "q1", "q3", "p90", "censored"] if timed else ["mean", "mean_low", "mean_high", "q1", "median", "q3"]
+    columns = (
+        ["median", "median_low", "median_high", "q1", "q3", "p90", "censored"]
+        if timed
+        else ["mean", "mean_low", "mean_high", "q1", "median", "q3"]
+    )
     table = summary.loc[summary["measure"] == results.outcome, [*results.swept, *columns]]
-    how = "Kaplan-Meier quantiles; an empty one lies beyond the runs' limit" if timed else "Over replicates"
-    return Listing(table.dropna(axis=1, how="all"), f"Summary of {results.outcome}", f"{how}. Low and high bound a 95% interval.")
+    how = (
+        "Kaplan-Meier quantiles; an empty one lies beyond the runs' limit"
+        if timed
+        else "Over replicates"
+    )
+    return Listing(
+        table.dropna(axis=1, how="all"),
+        f"Summary of {results.outcome}",
+        f"{how}. Low and high bound a 95% interval.",
+    )

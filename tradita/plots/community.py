@@ -58,7 +58,9 @@ def jsd(results: Results) -> Plot | None:
     entries = {
         "each learner": Line2D([], [], color=CHILD, alpha=0.4, linewidth=0.8),
         "their mean": axes.plot(means["jsd"], color=CHILD, linewidth=2.2, marker=dot)[0],
-        "sampling floor": axes.plot(means["jsd_floor"], "--", color="black", linewidth=1, marker=dot)[0],
+        "sampling floor": axes.plot(
+            means["jsd_floor"], "--", color="black", linewidth=1, marker=dot
+        )[0],
     }
     if len(own) < len(agents):
         teachers = agents[agents["role"] == "teacher"].groupby(["generation", "time"])["jsd"].mean()
@@ -78,7 +80,11 @@ def ranks(results: Results) -> Plot | None:
     table = learners(results.cell("ranks"))
     time, starts = clock(table, table)
     by_constraint = table.assign(time=time).groupby("constraint", sort=False)
-    means = table.groupby(["constraint", "generation", "round"], sort=False)["rank"].mean().groupby(level=0)
+    means = (
+        table.groupby(["constraint", "generation", "round"], sort=False)["rank"]
+        .mean()
+        .groupby(level=0)
+    )
     moved = (means.max() - means.min()).nlargest(MOST_SERIES + 3).index
     figure, (axes,) = panels(1, "Round", "Rank")
     entries = {}
@@ -87,8 +93,12 @@ def ranks(results: Results) -> Plot | None:
         entries[text(name, 28)] = line_with_band(axes, grouped, k)
     mark_generations(axes, starts)
     legend(figure, entries)
-    some = f" Only the {len(moved)} that moved most are drawn." * (len(moved) < by_constraint.ngroups)
-    return Plot(figure, "Ranks", "The learners' mean ranks. Bands hold the middle 80% of learners." + some)
+    some = f" Only the {len(moved)} that moved most are drawn." * (
+        len(moved) < by_constraint.ngroups
+    )
+    return Plot(
+        figure, "Ranks", "The learners' mean ranks. Bands hold the middle 80% of learners." + some
+    )
 
 
 def curves(results: Results) -> Plot | None:
@@ -147,7 +157,9 @@ def draw_edges(axes: Axes, graph: nx.Graph, places: Mapping[Hashable, np.ndarray
 def draw_nodes(axes: Axes, at: np.ndarray, teacher: bool, size: float, **style: Any) -> Any:
     marker, edge = ("s", TEACHER) if teacher else ("o", "#333333")
     width = min(size / 100, 1.5) * (1.5 if teacher else 0.5)
-    return axes.scatter(*at.T, s=size, marker=marker, edgecolors=edge, linewidths=width, zorder=2, **style)
+    return axes.scatter(
+        *at.T, s=size, marker=marker, edgecolors=edge, linewidths=width, zorder=2, **style
+    )
 
 
 def role_markers() -> dict[str, Line2D]:
@@ -178,12 +190,20 @@ def graph(results: Results) -> Plot | None:
         size = draw_edges(axes, network, places) * 0.7
         for role, rows in last[last["round"] == round_].groupby("role"):
             at = np.array([places[node] for node in rows["node"]])
-            dots = draw_nodes(axes, at, role == "teacher", size, c=rows["jsd"], cmap=JSD_COLOURS, norm=scale)
+            dots = draw_nodes(
+                axes, at, role == "teacher", size, c=rows["jsd"], cmap=JSD_COLOURS, norm=scale
+            )
         axes.set_title(f"Round {round_}", fontsize=10)
     figure.colorbar(dots, ax=figure.axes, shrink=0.8, label=MEASURE_NAMES["jsd"])
     markers = role_markers()
-    figure.legend(list(markers.values()), list(markers), loc="outside lower center", ncols=2, frameon=False)
-    return Plot(figure, "The community", "The first replicate's graph in its last generation, coloured by JSD.")
+    figure.legend(
+        list(markers.values()), list(markers), loc="outside lower center", ncols=2, frameon=False
+    )
+    return Plot(
+        figure,
+        "The community",
+        "The first replicate's graph in its last generation, coloured by JSD.",
+    )
 
 
 def fit(results: Results) -> Plot | None:

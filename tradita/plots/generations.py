@@ -46,13 +46,20 @@ def shares(results: Results) -> Plot | None:
     if not (_has_generations(results) and results.has("forms")):
         return None
     table = form_shares(results.forms, results.swept)
-    peak = table.groupby([*results.swept, "form", "generation"], sort=False)["share"].mean().groupby("form", sort=False).max()
+    peak = (
+        table.groupby([*results.swept, "form", "generation"], sort=False)["share"]
+        .mean()
+        .groupby("form", sort=False)
+        .max()
+    )
     forms = peak[peak > 0.002].nlargest(MOST_FORMS).index
     figure, parts, cut = facets(table, results.swept, "Generation", "Share of speech")
     entries = {}
     for axes, part in parts:
         for k, form in enumerate(forms):
-            runs = part[part["form"] == form].pivot(index="generation", columns="replicate", values="share")
+            runs = part[part["form"] == form].pivot(
+                index="generation", columns="replicate", values="share"
+            )
             lines = [np.column_stack([runs.index, runs[r]]) for r in runs.columns[:MOST_RUNS]]
             axes.add_collection(LineCollection(lines, color=colour(k), alpha=0.25, linewidth=0.6))
             (entries[text(form, 28)],) = axes.plot(runs.mean(axis=1), color=colour(k), linewidth=2)
@@ -62,7 +69,8 @@ def shares(results: Results) -> Plot | None:
         figure,
         "Forms across generations",
         f"Thick lines are means over replicates, and thin ones the first {MOST_RUNS} single runs: "
-        "sudden changes at different times average to a smooth curve. Generation 0 is the founders." + cut,
+        "sudden changes at different times average to a smooth curve. Generation 0 is the founders."
+        + cut,
     )
 
 
@@ -77,7 +85,9 @@ def drift(results: Results) -> Plot | None:
     entries = {}
     for axes, part in parts:
         for k, name, rows in series(part, swept[:1]):
-            entries[name] = line_with_band(axes, rows.groupby("generation")["jsd_founders"], k, "interval")
+            entries[name] = line_with_band(
+                axes, rows.groupby("generation")["jsd_founders"], k, "interval"
+            )
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     parts[0][0].set_ylim(bottom=0)
     if swept:
@@ -104,8 +114,18 @@ def transitions(results: Results) -> Plot | None:
     grid.imshow(shown, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for (row, column), p in np.ndenumerate(shown):
         label = f"{p:.2f}" if p >= 0.005 else "<.01" if p > 0 else ""
-        grid.text(column, row, label, ha="center", va="center", fontsize=8, color="white" if p > 0.6 else "black")
-    grid.set_yticks(range(size), [f"{text(name, 64)}  ({k + 1})" for k, name in enumerate(names)], fontsize=8)
+        grid.text(
+            column,
+            row,
+            label,
+            ha="center",
+            va="center",
+            fontsize=8,
+            color="white" if p > 0.6 else "black",
+        )
+    grid.set_yticks(
+        range(size), [f"{text(name, 64)}  ({k + 1})" for k, name in enumerate(names)], fontsize=8
+    )
     grid.set_xticks(range(size), [f"({k + 1})" for k in range(size)], fontsize=8)
     grid.set(xlabel="Her successor's language", ylabel="A teacher's language")
     tidy(bars).barh(range(size), stationary[names].fillna(0), color=CHILD)
@@ -124,9 +144,15 @@ def preferences(results: Results) -> Plot | None:
     if results.manifest.replicates < 20 or not results.has("forms"):
         return None
     forms = learners(results.forms)
-    if forms["input"].nunique() > 12 or forms.groupby([*results.swept, "replicate"])["input"].nunique().min() < forms["input"].nunique():
+    if (
+        forms["input"].nunique() > 12
+        or forms.groupby([*results.swept, "replicate"])["input"].nunique().min()
+        < forms["input"].nunique()
+    ):
         return None
-    last = forms["generation"] == forms.groupby([*results.swept, "replicate"])["generation"].transform("max")
+    last = forms["generation"] == forms.groupby([*results.swept, "replicate"])[
+        "generation"
+    ].transform("max")
     labelled = transmission.languages(forms[last], results.swept)
     names = labelled["language"].value_counts().index[:MOST_LANGUAGES]
     cells = summary.by_cell(labelled, results.swept)[:6]
@@ -135,7 +161,9 @@ def preferences(results: Results) -> Plot | None:
     for k, (labels, rows) in enumerate(cells):
         share = rows["language"].value_counts(normalize=True).reindex(names, fill_value=0)
         at = np.arange(len(names)) + 0.8 * (k + 0.5) / len(cells) - 0.4
-        entries[cell_name(results.swept, labels, "\n")] = axes.barh(at, share, 0.8 / len(cells), color=colour(k))
+        entries[cell_name(results.swept, labels, "\n")] = axes.barh(
+            at, share, 0.8 / len(cells), color=colour(k)
+        )
     axes.set_yticks(range(len(names)), [text(name, 56) for name in names], fontsize=8)
     axes.invert_yaxis()
     axes.grid(False)

@@ -13,18 +13,33 @@ def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     entries = {}
     for k, (name, rows) in enumerate(tables["ranks"].groupby("constraint", sort=False)):
         (entries[name],) = axes.plot(rows["data"], rows["mean"], color=colour(k))
-        axes.fill_between(rows["data"], rows["low"], rows["high"], color=colour(k), alpha=0.17, linewidth=0)
+        axes.fill_between(
+            rows["data"], rows["low"], rows["high"], color=colour(k), alpha=0.17, linewidth=0
+        )
     legend(ranks, entries)
 
     curves, (axes,) = panels(1, "Data heard", "Share produced faithfully")
     by_input = tables["curves"].groupby("input")
     shown = ("CVC", "V", "VC", "CVCC", "CCV")
-    legend(curves, {w: line_with_band(axes, by_input.get_group(w).groupby("data")["faithful"], k) for k, w in enumerate(shown)}, "Input")
+    legend(
+        curves,
+        {
+            w: line_with_band(axes, by_input.get_group(w).groupby("data")["faithful"], k)
+            for k, w in enumerate(shown)
+        },
+        "Input",
+    )
 
     times, (axes,) = panels(1, "Data heard when Faith overtook the constraint", "Learners")
     runs = tables["runs"][list(boersma_levelt.MARKEDNESS)]
     bins = np.arange(0, runs.max().max() + 50, 25).tolist()
-    legend(times, {c: axes.hist(runs[c].dropna(), bins, color=colour(k), alpha=0.6)[2][0] for k, c in enumerate(runs)})
+    legend(
+        times,
+        {
+            c: axes.hist(runs[c].dropna(), bins, color=colour(k), alpha=0.6)[2][0]
+            for k, c in enumerate(runs)
+        },
+    )
 
     orders, (axes,) = panels(1, "Share of learners", "")
     orders.set_figheight(2.4)
@@ -36,9 +51,19 @@ def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     band = "Bands hold the middle 80% of learners."
     return {
         "figure-2": Plot(ranks, "Figure 2: ranks", f"Mean ranks as the data come in. {band}"),
-        "figure-3": Plot(curves, "Figure 3: learning curves", f"Five syllable types, for the first {tables['curves']['replicate'].max():,} learners. {band}"),
-        "times": Plot(times, "Times of acquisition", "When each markedness constraint was first overtaken."),
-        "orders": Plot(orders, "Orders of acquisition", "The order in which Faith overtook the constraints; = marks a tie."),
+        "figure-3": Plot(
+            curves,
+            "Figure 3: learning curves",
+            f"Five syllable types, for the first {tables['curves']['replicate'].max():,} learners. {band}",
+        ),
+        "times": Plot(
+            times, "Times of acquisition", "When each markedness constraint was first overtaken."
+        ),
+        "orders": Plot(
+            orders,
+            "Orders of acquisition",
+            "The order in which Faith overtook the constraints; = marks a tie.",
+        ),
     }
 
 
@@ -57,13 +82,24 @@ def biro_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     table = tables["comparison"].query("statistic == 'median'").fillna({"t_step": 0})
     entries = {}
     for k, (t_step, rows) in enumerate(table.groupby("t_step")):
-        ratio, low, high = (rows[column] / rows["published"] for column in ("obtained", "low", "high"))
+        ratio, low, high = (
+            rows[column] / rows["published"] for column in ("obtained", "low", "high")
+        )
         name = biro.production_name(t_step or None)
-        entries[name] = axes.errorbar(rows["published"], ratio, [ratio - low, high - ratio], fmt="o", color=colour(k), capsize=3)
+        entries[name] = axes.errorbar(
+            rows["published"],
+            ratio,
+            [ratio - low, high - ratio],
+            fmt="o",
+            color=colour(k),
+            capsize=3,
+        )
     axes.axhline(1, color="black", linewidth=0.8)
     legend(medians, entries)
     return {
-        "medians": Plot(medians, "Medians beside the poster's", "Each of the 24 cells, with its 95% interval."),
+        "medians": Plot(
+            medians, "Medians beside the poster's", "Each of the 24 cells, with its 95% interval."
+        ),
         "survival": Plot(survival, "Time to converge", "Kaplan-Meier curves, with 95% bands."),
     }
 
@@ -76,10 +112,18 @@ def speed(table: pd.DataFrame) -> Plot:
     for axes, word in zip(grid, inputs, strict=True):
         own = table[table["input"] == word].groupby("form", sort=False)
         entries = {}
-        for k, form in enumerate(own["probability"].max().loc[lambda p: p > 0].nlargest(8 if len(inputs) == 1 else 4).index):
+        for k, form in enumerate(
+            own["probability"]
+            .max()
+            .loc[lambda p: p > 0]
+            .nlargest(8 if len(inputs) == 1 else 4)
+            .index
+        ):
             rows = own.get_group(form)
             kind = rows.loc[rows["probability"].idxmax(), "kind"]
-            line = axes.plot(rows["t_step"], rows["probability"], strokes[kind], marker=".", color=colour(k))
+            line = axes.plot(
+                rows["t_step"], rows["probability"], strokes[kind], marker=".", color=colour(k)
+            )
             entries[f"{text(form, 24)} ({kind})"] = line[0]
         log_axis(axes)
         axes.set_title(f"/{text(word)}/", fontsize=10)

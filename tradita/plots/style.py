@@ -51,7 +51,10 @@ def dashes(k: int) -> str:
 
 
 def cell_name(keys: Sequence[str], labels: Sequence[Any], joint: str = ", ") -> str:
-    named = (text(v) if k == "condition" else f"{key_name(k)} = {text(v)}" for k, v in zip(keys, labels, strict=True))
+    named = (
+        text(v) if k == "condition" else f"{key_name(k)} = {text(v)}"
+        for k, v in zip(keys, labels, strict=True)
+    )
     return joint.join(named)
 
 

@@ -45,7 +45,9 @@ def series(table: pd.DataFrame, keys: Sequence[str]) -> list[tuple[int, str, pd.
     """Split by one key, or none, into as many evenly spaced lines as can be told apart."""
     parts = summary.by_cell(table, keys)
     parts = parts[:: (len(parts) - 1) // MOST_SERIES + 1]
-    return [(k, text(labels[0], 28) if labels else "", part) for k, (labels, part) in enumerate(parts)]
+    return [
+        (k, text(labels[0], 28) if labels else "", part) for k, (labels, part) in enumerate(parts)
+    ]
 
 
 def log_axis(axes: Axes) -> None:
@@ -71,14 +73,34 @@ def outcome(results: Results) -> Plot | None:
         lines = series(part, rest[:1])
         for k, name, rows in lines:
             rows = rows.sort_values(across) if numeric else rows
-            x = rows[across] if numeric else np.array(list(map(levels.index, rows[across]))) + 0.1 * (k - (len(lines) - 1) / 2)
-            spans = np.maximum([rows[centre] - rows[f"{centre}_low"], rows[f"{centre}_high"] - rows[centre]], 0)
+            x = (
+                rows[across]
+                if numeric
+                else np.array(list(map(levels.index, rows[across])))
+                + 0.1 * (k - (len(lines) - 1) / 2)
+            )
+            spans = np.maximum(
+                [rows[centre] - rows[f"{centre}_low"], rows[f"{centre}_high"] - rows[centre]], 0
+            )
             style = dashes(k) if numeric else "none"
-            entries[name] = axes.errorbar(x, rows[centre], spans, marker="o", markersize=4, linestyle=style, capsize=3, color=colour(k))
+            entries[name] = axes.errorbar(
+                x,
+                rows[centre],
+                spans,
+                marker="o",
+                markersize=4,
+                linestyle=style,
+                capsize=3,
+                color=colour(k),
+            )
         if numeric and min(levels) > 0 and max(levels) >= 10 * min(levels):
             log_axis(axes)
         if not numeric:
-            tilt = {"rotation": 30, "ha": "right"} if sum(len(str(level)) for level in levels) > 60 / len(parts) else {}
+            tilt = (
+                {"rotation": 30, "ha": "right"}
+                if sum(len(str(level)) for level in levels) > 60 / len(parts)
+                else {}
+            )
             axes.set_xticks(range(len(levels)), [text(level, 28) for level in levels], **tilt)
             axes.set_xlim(-0.6, len(levels) - 0.4)
         elif len(levels) <= 8:
@@ -89,7 +111,9 @@ def outcome(results: Results) -> Plot | None:
         legend(figure, entries, key_name(rest[0]))
     how = "Medians with capped runs censored" if centre == "median" else "Means over replicates"
     gaps = " A missing median lies beyond the runs' limit." * bool(table[centre].isna().any())
-    return Plot(figure, MEASURE_NAMES[results.outcome], f"{how}, and their 95% intervals.{gaps}{cut}")
+    return Plot(
+        figure, MEASURE_NAMES[results.outcome], f"{how}, and their 95% intervals.{gaps}{cut}"
+    )
 
 
 def heatmap(results: Results) -> Plot | None:
@@ -97,7 +121,9 @@ def heatmap(results: Results) -> Plot | None:
     if len(results.swept) != 2 or table[centre].isna().all():
         return None
     down, across = results.swept
-    grid = table.pivot(index=down, columns=across, values=centre).loc[table[down].unique(), table[across].unique()]
+    grid = table.pivot(index=down, columns=across, values=centre).loc[
+        table[down].unique(), table[across].unique()
+    ]
     figure, (axes,) = panels(1, key_name(across), key_name(down))
     image = axes.imshow(grid, aspect="auto", origin="lower", cmap="viridis")
     axes.grid(False)
@@ -107,7 +133,15 @@ def heatmap(results: Results) -> Plot | None:
     for (row, column), value in np.ndenumerate(grid.to_numpy()) if grid.size <= 100 else ():
         shown = "–" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}"
         dark = not np.isnan(value) and image.norm(value) < 0.6
-        axes.text(column, row, shown, ha="center", va="center", fontsize=9, color="white" if dark else "black")
+        axes.text(
+            column,
+            row,
+            shown,
+            ha="center",
+            va="center",
+            fontsize=9,
+            color="white" if dark else "black",
+        )
     figure.colorbar(image, label=MEASURE_NAMES[results.outcome])
     return Plot(figure, "The two keys together", f"Each cell's {centre} over replicates.")
 
@@ -118,18 +152,28 @@ def progress(results: Results) -> Plot | None:
         return None
     if results.outcomes.groupby(swept or (lambda _: 0))["rounds"].nunique().max() > 1:
         return None  # a mean over the runs that have not yet stopped would mislead
-    means = table.groupby([*swept, "replicate", "generation", "round"], sort=False)["jsd"].mean().reset_index()
+    means = (
+        table.groupby([*swept, "replicate", "generation", "round"], sort=False)["jsd"]
+        .mean()
+        .reset_index()
+    )
     figure, parts, cut = facets(means, swept[1:], "Round", MEASURE_NAMES["jsd"])
     entries = {}
     for axes, part in parts:
         for k, name, rows in series(part, swept[:1]):
             time, starts = clock(rows, rows)
-            entries[name] = line_with_band(axes, rows.groupby(["generation", time])["jsd"], k, "interval")
+            entries[name] = line_with_band(
+                axes, rows.groupby(["generation", time])["jsd"], k, "interval"
+            )
         mark_generations(axes, starts)
     parts[0][0].set_ylim(bottom=0)
     if swept:
         legend(figure, entries, key_name(swept[0]))
-    return Plot(figure, "Learning over time", "The learners' mean JSD, with its 95% interval over replicates." + cut)
+    return Plot(
+        figure,
+        "Learning over time",
+        "The learners' mean JSD, with its 95% interval over replicates." + cut,
+    )
 
 
 def draw_survival(axes: Axes, times: pd.Series, converged: pd.Series, k: int) -> object:
@@ -145,7 +189,9 @@ def survival(results: Results) -> Plot | None:
     table, swept = results.outcomes, results.swept
     if results.manifest.replicates < 2 or results.outcome not in TIMES:
         return None
-    figure, parts, cut = facets(table, swept[1:], MEASURE_NAMES[results.outcome], "Share not yet converged")
+    figure, parts, cut = facets(
+        table, swept[1:], MEASURE_NAMES[results.outcome], "Share not yet converged"
+    )
     entries = {
         name: draw_survival(axes, rows[results.outcome], rows["converged"], k)
         for axes, part in parts
@@ -153,4 +199,6 @@ def survival(results: Results) -> Plot | None:
     }
     if swept:
         legend(figure, entries, key_name(swept[0]))
-    return Plot(figure, "Time to converge", "Kaplan-Meier curves over replicates, with 95% bands." + cut)
+    return Plot(
+        figure, "Time to converge", "Kaplan-Meier curves over replicates, with 95% bands." + cut
+    )
