@@ -19,14 +19,15 @@ import math
 
 import numpy as np
 
-from tradita.agents.arrays import OT, Q_HG, Work
+from tradita.agents.arrays import BATCH, OT, PROPOSALS, Q_HG, Work
 from tradita.agents.choices import choose
 from tradita.agents.grammar import ROUNDING, TIE, sort_constraints
-from tradita.agents.jit import Record, inline, routine, view
-from tradita.agents.streams import LARGEST_EXPONENTIAL, bits, exponential, uniform
+from tradita.agents.jit import Record, either, inline, routine, signed, view
+from tradita.agents.streams import LARGEST_EXPONENTIAL, draw_proposals, uniform
 from tradita.agents.tableaux import Tableaux
 
 DOWNHILL, FLAT = -math.inf, -1e300  # barriers that no temperature closes
+_UNLESS_UPHILL = np.array([DOWNHILL, FLAT, math.inf])  # a look-up: a branch would mispredict
 ENDLESS = 2**62
 _SAME_K = 1e-7  # K-values this close are equal
 _OUT_OF_REACH = 30.0  # a barrier of this many times T is crossed once in 10^13 tries
@@ -55,36 +56,47 @@ def _k_max(agent: Record, top: float) -> float:
 @routine
 def survey(t: Tableaux, agent: Record, i: int, landscape: int, work: Work) -> None:
     """Work out each step's barrier, and the schedule, under this utterance's evaluation."""
-    entry, order = t.inputs[i], work.order
-    first, last, n = entry.first_step, entry.first_step + entry.steps, len(order)
+    entry, schedule = t.inputs[i], work.schedules[landscape]
     barriers = work.barriers[landscape, : entry.steps]
-    schedule = work.schedules[landscape]
-    schedule.first, top = 0, n - 1.0
-
+    schedule.first, top = 0, len(work.order) - 1.0
     if agent.theory == OT:
         sort_constraints(work)
-        top = work.values[order[0]] if agent.ranks_as_k else top
-        k_max, width, level = _k_max(agent, top), _level_width(t, agent), 0.0
-        for s in range(len(barriers)):
-            barriers[s] = FLAT
-        for place in range(n):  # upwards, so that the highest difference has the last word
-            c = order[n - 1 - place]
-            k = work.values[c] if agent.ranks_as_k else float(place)
-            level = _levels_between(k_max, k, agent.k_step)
-            extra, offset = t.steps[c, first:last], level * width
-            for s in range(len(barriers)):
-                d, barrier = extra[s], barriers[s]
-                barrier = d - offset if d > 0 else barrier
-                barriers[s] = DOWNHILL if d < 0 else barrier
+        top = work.values[work.order[0]] if agent.ranks_as_k else top
+        k_max = _k_max(agent, top)
+        _strict_barriers(t, agent, signed(entry.first_step), k_max, barriers, work)
         if entry.even:  # above the top constraint the walk is blind, and changes nothing
-            schedule.first = max(0, int(np.ceil(level)))
+            schedule.first = max(0, int(np.ceil(_levels_between(k_max, top, agent.k_step))))
     else:
-        _weighted_barriers(t, agent, first, barriers, work)
+        _weighted_barriers(t, agent, signed(entry.first_step), barriers, work)
 
     schedule.levels = ENDLESS
     if agent.k_min > -math.inf:
         last_level = _levels_between(_k_max(agent, top), agent.k_min, agent.k_step)
         schedule.levels = int(np.floor(last_level)) + 1
+
+
+@inline
+def _strict_barriers(
+    t: Tableaux, agent: Record, first: int, k_max: float, barriers: np.ndarray, work: Work
+) -> None:
+    """⟨k, d⟩ of the highest constraint that each step changes."""
+    order, fatal, floors = work.order, work.fatal, work.floors
+    top, width, k_step = len(order) - 1, _level_width(t, agent), agent.k_step
+    for position in range(len(order)):
+        floors[position] = work.values[order[position]] if agent.ranks_as_k else top - position
+    for position in range(len(order)):
+        floors[position] = -width * _levels_between(k_max, floors[position], k_step)
+    for s in range(len(barriers)):
+        fatal[s] = 0
+    for position in range(top):
+        changes, place = t.changes[order[position], first:], np.int16(top - position)
+        for s in range(len(barriers)):
+            fatal[s] = max(fatal[s], np.int16(changes[s] & place))
+    steps = t.steps[:, first:]
+    for s in range(len(barriers)):
+        position = np.uint32(top - fatal[s])
+        d = steps[order[position], s]
+        barriers[s] = min(floors[position] + d, _UNLESS_UPHILL[np.uint32((d >= 0) + (d > 0))])
 
 
 @inline
@@ -98,7 +110,7 @@ def _weighted_barriers(
     for s in range(len(barriers)):
         barriers[s] = 0.0
     for place in range(len(work.order)):
-        c = np.int64(work.order[place]) if agent.theory == Q_HG else place
+        c = signed(work.order[place]) if agent.theory == Q_HG else place
         carry, weight = (agent.q, 1.0) if agent.theory == Q_HG else (1.0, work.weights[c] / largest)
         extra = t.steps[c, first : first + len(barriers)]
         for s in range(len(barriers)):
@@ -108,7 +120,8 @@ def _weighted_barriers(
         if agent.theory != Q_HG and abs(rise) < 1e-6:  # this could be rounding
             for c in range(len(work.weights)):
                 terms += abs(work.weights[c] / largest * t.steps[c, first + s])
-        barriers[s] = FLAT if abs(rise) <= ROUNDING * terms else DOWNHILL if rise < 0 else rise
+        slope = (rise >= -ROUNDING * terms) + (rise > ROUNDING * terms)
+        barriers[s] = min(rise, _UNLESS_UPHILL[np.uint32(slope)])
 
 
 @inline
@@ -136,10 +149,9 @@ def trap(t: Tableaux, candidate: int, barriers: np.ndarray, reach: float, work: 
     queue[0], seen[candidate] = candidate, 1
     size, done, closed = 1, 0, True
     while closed and done < size:
-        for edge in edges_of(t, np.int64(queue[done])):
-            if barriers[edge.step] != FLAT:
-                closed &= not barriers[edge.step] < reach
-            elif not seen[edge.target]:
+        for edge in edges_of(t, signed(queue[done])):
+            closed &= (barriers[edge.step] == FLAT) | (barriers[edge.step] >= reach)
+            if barriers[edge.step] == FLAT and not seen[edge.target]:
                 queue[size], seen[edge.target] = edge.target, 1
                 size += 1
         done += 1
@@ -153,7 +165,7 @@ def _freeze(
     t: Tableaux, agent: Record, walker: Record, level: int, reach: float, work: Work, stream: Record
 ) -> bool:
     """End a walk whose outcome no longer depends on the rest of the schedule."""
-    size = trap(t, np.int64(walker.at), work.barriers[walker.landscape], reach, work)
+    size = trap(t, signed(walker.at), work.barriers[walker.landscape], reach, work)
     if size <= 1:
         return size == 1
     if agent.k_min > -math.inf or (agent.unmoved and level * agent.t_steps < _PLATEAU_PATIENCE):
@@ -168,14 +180,35 @@ def _freeze(
 
 
 @routine
+def _walk(
+    t: Tableaux, agent: Record, n: int, floor: float, scale: float, work: Work, stream: Record
+) -> None:
+    """Take n walkers through one level, as t falls. In turns, so that none holds the others up."""
+    candidates, edges, barriers, patience = t.candidates, t.edges, work.barriers, agent.unmoved
+    words, exponentials, walkers = work.words, work.exponentials, work.walkers[:n]
+    for start in range(0, agent.t_steps, PROPOSALS // BATCH):
+        steps, k = min(PROPOSALS // BATCH, agent.t_steps - start), np.uint32(0)
+        draw_proposals(steps * n, words, exponentials, stream)
+        for step in range(start, start + steps):
+            heat = (agent.t_max - step * agent.t_step) * scale
+            for walker in walkers:
+                at = walker.at
+                here = candidates[at]
+                edge = edges[here.first_edge + (np.uint64(words[k]) * here.degree >> np.uint64(32))]
+                move = barriers[walker.landscape, edge.step] < floor + heat * exponentials[k]
+                if patience:
+                    move &= walker.idle < patience
+                    walker.idle = (walker.idle + 1) * (not move)
+                walker.at = either(move, edge.target, at)
+                k = np.uint32(k + 1)
+
+
+@routine
 def anneal(
     t: Tableaux, agent: Record, i: int, n: int, shared: bool, work: Work, stream: Record
 ) -> None:
-    """Walk n times, over one surveyed landscape or one each, and put the outputs in `work.said`.
-
-    The walkers take turns, so that the processor need not wait for any one of them.
-    """
-    walkers, barriers, candidates, edges = work.walkers, work.barriers, t.candidates, t.edges
+    """Walk n times, over one surveyed landscape or one each, and put the outputs in `work.said`."""
+    walkers, candidates = work.walkers, t.candidates
     level, patience = ENDLESS, agent.unmoved if agent.unmoved else ENDLESS
     for w in range(n):
         walker = walkers[w]
@@ -197,15 +230,6 @@ def anneal(
                 work.said[walker.number] = walker.at
                 n -= 1
                 walkers[w] = walkers[n]
-
-        for step in range(agent.t_steps if n else 0):
-            heat = (agent.t_max - step * agent.t_step) * scale
-            for walker in walkers[:n]:
-                word, here = bits(stream), candidates[walker.at]
-                proposal = ((word >> np.uint64(32)) * here.degree) >> np.uint64(32)
-                edge = edges[here.first_edge + proposal]
-                allowed = floor + heat * exponential(word, stream)
-                move = (barriers[walker.landscape, edge.step] < allowed) & (walker.idle < patience)
-                walker.at += (np.int64(edge.target) - np.int64(walker.at)) & -np.int64(move)
-                walker.idle = (walker.idle + 1) & (np.int64(move) - 1)
+        if n > 0:
+            _walk(t, agent, n, floor, scale, work, stream)
         level += 1

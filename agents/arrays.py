@@ -87,6 +87,8 @@ _NOTE = np.dtype(
         ("winner", "i8"),  # these three are for a plugin to read
         ("loser", "i8"),
         ("mode", "i8"),
+        ("era", "i8"),  # counts the changes of `weighed`
+        ("theory", "i8"),
     ],
     align=True,
 )
@@ -94,7 +96,9 @@ _WALKER = np.dtype(
     [("at", "u4"), ("was", "u4"), ("landscape", "u4"), ("number", "u4"), ("idle", "i8")]
 )
 _SCHEDULE = np.dtype([("first", "i8"), ("levels", "i8")])
+_FAVOURITE = np.dtype([("era", "i8"), ("candidate", "i8"), ("chance", "f8")])
 BATCH = 32  # utterances made side by side
+PROPOSALS = 512  # drawn ahead
 
 
 class Work(NamedTuple):
@@ -106,13 +110,22 @@ class Work(NamedTuple):
     order: np.ndarray  # constraints, from the top down
     step: np.ndarray  # each constraint's plasticity in this update
     tied: np.ndarray
+    weighed: np.ndarray  # the last noiseless MaxEnt grammar
+    favourites: (
+        np.ndarray
+    )  # for each input: its likeliest candidate then, and a floor on her chance
     mass: np.ndarray  # three rows over an input's candidates
     queue: np.ndarray
     seen: np.ndarray
     walkers: np.ndarray
+    words: np.ndarray  # for each proposal
+    exponentials: np.ndarray
+    fatal: np.ndarray  # for each step: the place of the highest constraint that it changes
+    floors: np.ndarray  # for each place
     barriers: np.ndarray  # landscape × step
     schedules: np.ndarray
     kept_values: np.ndarray  # landscape × constraint
+    heard: np.ndarray  # a listener's next utterances: input and form
     said: np.ndarray
     kinds: np.ndarray
     counts: np.ndarray  # eight rows over an input's forms
@@ -134,13 +147,20 @@ def new_work(t: Tableaux, agents: int, halt: np.ndarray, python: int) -> Work:
         order=np.arange(constraints, dtype=np.uint32),
         step=np.zeros(constraints),
         tied=np.zeros(size, np.uint32),
+        weighed=np.zeros(constraints),
+        favourites=np.zeros(len(t.inputs), _FAVOURITE),
         mass=np.zeros((3, size)),
         queue=np.zeros(size, np.uint32),
         seen=np.zeros(len(t.candidates), np.uint8),
         walkers=np.zeros(BATCH, _WALKER),
+        words=np.zeros(PROPOSALS, np.uint32),
+        exponentials=np.zeros(PROPOSALS, np.float32),
+        fatal=np.zeros(steps, np.int16),
+        floors=np.zeros(constraints),
         barriers=np.zeros((BATCH, steps)),
         schedules=np.zeros(BATCH, _SCHEDULE),
         kept_values=np.zeros((BATCH, constraints)),
+        heard=np.zeros((BATCH, 2), np.uint32),
         said=np.zeros(BATCH, np.int64),
         kinds=np.zeros(BATCH, np.int64),
         counts=np.zeros((8, forms)),

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tradita.agents.jit import Record, inline, kernel
-from tradita.agents.streams import uniform
+from tradita.agents.jit import Record, either, inline, kernel, signed
+from tradita.agents.streams import bits
 
-_SLOT = np.dtype([("weight", "f8"), ("keep", "f8"), ("item", "u4"), ("alias", "u4")], align=True)
+_ONE = 2**40  # the unit of `keep`
+_SLOT = np.dtype([("weight", "f8"), ("keep", "i8"), ("item", "u4"), ("alias", "u4")], align=True)
 
 
 class Choices(NamedTuple):
@@ -39,14 +40,14 @@ def choices(count: int, rows: Any, items: Any, weights: Any) -> Choices:
 
 @kernel
 def _pair_slots(table: Choices, stack: np.ndarray) -> None:
-    """Fill each light slot up with a share of a heavy one. The two stacks grow towards each other."""
+    """Top each light slot up from a heavy one. The two stacks grow towards each other."""
     for row in range(len(table.first) - 1):
         slots = table.slots[table.first[row] : table.first[row + 1]]
         n = len(slots)
         light, heavy = 0, n
         for k in range(n):
-            slots[k].keep, slots[k].alias = slots[k].weight * n, slots[k].item
-            if slots[k].keep < 1:
+            slots[k].keep, slots[k].alias = int(slots[k].weight * n * _ONE + 0.5), k
+            if slots[k].keep < _ONE:
                 stack[light] = k
                 light += 1
             else:
@@ -54,9 +55,9 @@ def _pair_slots(table: Choices, stack: np.ndarray) -> None:
                 stack[heavy] = k
         while light > 0 and heavy < n:
             filled, donor = slots[stack[light - 1]], slots[stack[heavy]]
-            filled.alias = donor.item
-            donor.keep -= 1 - filled.keep
-            if donor.keep < 1:
+            filled.alias = stack[heavy]
+            donor.keep -= _ONE - filled.keep
+            if donor.keep < _ONE:
                 stack[light - 1] = stack[heavy]
                 heavy += 1
             else:
@@ -65,16 +66,20 @@ def _pair_slots(table: Choices, stack: np.ndarray) -> None:
 
 @inline
 def size(table: Choices, row: int) -> int:
-    return int(np.int64(table.first[row + 1]) - np.int64(table.first[row]))
+    return int(signed(table.first[np.uint32(row + 1)]) - signed(table.first[np.uint32(row)]))
 
 
 @inline
-def choose(table: Choices, row: int, stream: Record) -> Any:
-    n = size(table, row)
-    if n == 1:
-        return np.int64(table.slots[table.first[row]].item)
-    spot = uniform(stream) * n
-    k = np.uint32(spot)
-    slot = table.slots[table.first[row] + k]
-    item, alias = np.int64(slot.item), np.int64(slot.alias)
-    return item + (alias - item) * (spot - k >= slot.keep)  # arithmetic: a branch would mispredict
+def choose_slot(slots: np.ndarray, stream: Record) -> Any:
+    """Scale 40 random bits by the number of slots. The fraction left over decides on the alias."""
+    spot = (bits(stream) >> np.uint64(24)) * np.uint64(len(slots))
+    k = signed(spot >> np.uint64(40))
+    slot = slots[np.uint32(k)]
+    kept = signed(spot & np.uint64(_ONE - 1)) < slot.keep
+    return np.uint32(either(kept, k, slot.alias))
+
+
+@inline
+def choose(table: Choices, row: int, stream: Record) -> int:
+    slots = table.slots[table.first[np.uint32(row)] : table.first[np.uint32(row + 1)]]
+    return signed(slots[choose_slot(slots, stream)].item)

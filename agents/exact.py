@@ -7,8 +7,8 @@ import numpy as np
 from tradita.agents.annealing import FLAT, cooling, edges_of, survey, trap
 from tradita.agents.arrays import ANNEALING, CORPUS, MAXENT, PLUGIN, People, Work
 from tradita.agents.choices import Choices
-from tradita.agents.grammar import evaluate_all, find_best, is_steady, maxent_gaps, possible_winners
-from tradita.agents.jit import Record, inline, kernel, refer, routine
+from tradita.agents.grammar import evaluate_all, is_steady, maxent_gaps, possible_winners
+from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
 from tradita.agents.production import has_own_speak, production_of, slip_of, table_of
 from tradita.agents.tableaux import Tableaux
@@ -35,7 +35,7 @@ def _spread(table: Choices, row: int, first: int, mass: np.ndarray) -> None:
 @routine
 def _push_through_schedule(t: Tableaux, agent: Record, i: int, work: Work) -> None:
     """Carry the start distribution through every step's transitions, into `work.mass[2]`."""
-    first, n = np.int64(t.inputs[i].first), np.int64(t.inputs[i].size)
+    first, n = signed(t.inputs[i].first), signed(t.inputs[i].size)
     walking, after, frozen = work.mass[0, :n], work.mass[1, :n], work.mass[2, :n]
     barriers, chances = work.barriers[0, : t.inputs[i].steps], work.barriers[1]
     survey(t, agent, i, 0, work)
@@ -99,7 +99,7 @@ def _drain_traps(
 def _before_slips(t: Tableaux, people: People, row: int, i: int, work: Work) -> None:
     """Put each candidate's probability in `work.mass[2]`, and leave the evaluation in `work`."""
     agent, production = people.traits[row], production_of(people, row)
-    first, mass = np.int64(t.inputs[i].first), work.mass[2, : t.inputs[i].size]
+    first, mass = signed(t.inputs[i].first), work.mass[2, : t.inputs[i].size]
     for k in range(len(mass)):
         mass[k] = 0.0
     work.note[0].drawn = 0
@@ -120,7 +120,7 @@ def _before_slips(t: Tableaux, people: People, row: int, i: int, work: Work) -> 
         for k in range(len(pool)):
             mass[k] /= total
     else:
-        ties = find_best(t, agent, i, pool, work)
+        ties = find_optima(t, agent, i, work)
         for best in work.tied[:ties]:
             mass[best - first] = 1 / ties
 
@@ -137,7 +137,7 @@ def expect(
     judged = detail != UNJUDGED and production_of(people, row) == ANNEALING
     optima, errors = find_optima(t, agent, i, work) if judged else 0, 0.0
     for k in range(len(mass)):
-        candidate = np.int64(entry.first) + k
+        candidate = signed(entry.first) + k
         meant, slipped = n * (1 - slip) * mass[k], n * slip * (1 - mass[k]) / max(len(mass) - 1, 1)
         form = t.candidates[candidate].form - entry.first_form
         kind = kind_of(t, agent, candidate, optima, detail, work) if judged and meant else NO_ERROR

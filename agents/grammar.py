@@ -20,7 +20,7 @@ from tradita.agents.arrays import (
     People,
     Work,
 )
-from tradita.agents.jit import Record, inline, routine, view
+from tradita.agents.jit import Record, either, inline, routine, signed, view
 from tradita.agents.streams import LARGEST_NORMAL, below, normal, uniform
 from tradita.agents.tableaux import Tableaux
 
@@ -29,6 +29,7 @@ from tradita.agents.tableaux import Tableaux
 JITTER, TIE = 1e-12, 1e-10
 ROUNDING = 1e-13  # harmonies that differ by less than this share of their terms are equal
 NEGLIGIBLE = 40.0  # exp(-40) is lost beside 1 in a float
+_FEW = 10  # candidates that are quicker to compare pair by pair than to screen
 
 
 @inline
@@ -163,13 +164,14 @@ def compare(t: Tableaux, agent: Record, i: int, one: int, other: int, work: Work
 
 @inline
 def _find_best(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work) -> int:
-    tied = work.tied
-    tied[0], ties = pool[0], 1
+    best, ties, tied = signed(pool[0]), 1, work.tied
     for candidate in pool[1:]:
-        verdict = compare(t, agent, i, candidate, tied[0], work)
-        ties *= verdict >= 0
-        tied[np.uint32(ties)] = candidate
-        ties += verdict <= 0
+        verdict = compare(t, agent, i, candidate, best, work)
+        if verdict == 0:
+            tied[ties] = candidate
+            ties += 1
+        best, ties = either(verdict < 0, candidate, best), either(verdict < 0, 1, ties)
+    tied[0] = best
     return ties
 
 
@@ -200,15 +202,17 @@ def maxent_gaps(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work
 
 @routine
 def _draw_maxent(
-    t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work, stream: Record
+    t: Tableaux, agent: Record, i: int, pool: np.ndarray, spot: float, work: Work
 ) -> int:
+    """Lay the candidates along [0, 1), the best one first, and take the one at the spot."""
     best, gaps = maxent_gaps(t, agent, i, pool, work), work.mass[0]
-    gaps[best], nearest = math.inf, math.inf
+    gaps[best], nearest = math.inf, NEGLIGIBLE
     for k in range(len(pool)):
         nearest = min(nearest, gaps[k])
-    # The best owns the first stretch of the line. Mostly one bound shows that the draw is in it.
-    spot = uniform(stream)
-    if nearest > NEGLIGIBLE or spot * (1 + (len(pool) - 1) * math.exp(-nearest)) < 1:
+    favourite = work.favourites[i]
+    favourite.era, favourite.candidate = 0, pool[best]
+    favourite.chance = 1 / (1 + (len(pool) - 1) * math.exp(-nearest)) if nearest < NEGLIGIBLE else 1
+    if spot < favourite.chance:
         return pool[best]
     total = 1.0
     for k in range(len(pool)):
@@ -222,17 +226,19 @@ def _draw_maxent(
 
 
 @inline
-def _pick(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work, stream: Record) -> int:
+def _pick(
+    t: Tableaux, agent: Record, i: int, pool: np.ndarray, spot: float, work: Work, stream: Record
+) -> int:
     if agent.theory >= MAXENT:
-        return np.int64(_draw_maxent(t, agent, i, pool, work, stream))  # type: ignore[return-value]
+        return signed(_draw_maxent(t, agent, i, pool, spot, work))
     ties = _find_best(t, agent, i, pool, work)
-    return np.int64(work.tied[below(ties, stream) if ties > 1 else 0])  # type: ignore[return-value]
+    return signed(work.tied[below(ties, stream) if ties > 1 else 0])
 
 
 @routine
 def pick(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work, stream: Record) -> int:
     """Choose from a pool of candidates as the theory does."""
-    return _pick(t, agent, i, pool, work, stream)
+    return _pick(t, agent, i, pool, uniform(stream), work, stream)
 
 
 @inline
@@ -253,6 +259,54 @@ def possible_winners(t: Tableaux, i: int, bounding: bool) -> np.ndarray:
     return t.contenders[entry.first : entry.first + (entry.contenders if bounding else entry.size)]
 
 
+@routine
+def _screen(t: Tableaux, agent: Record, i: int, n: int, work: Work) -> int:
+    """Weigh the first n contenders all at once, and put in `work.queue` those that may be best."""
+    listed = t.constraints[i, : min(work.note[0].drawn, t.inputs[i].varying)]
+    first, costs, weights, total = t.inputs[i].first, work.mass[0, :n], work.weights, 0.0
+    if agent.theory <= Q_HG:
+        sort_constraints(work)
+        weight, fall = 1.0, 1 / (agent.q if agent.theory == Q_HG else t.dominance)
+        for c in work.order:
+            weights[c], weight = weight, weight * fall if weight > 1e-100 else 0.0
+    for k in range(n):
+        costs[k] = 0.0
+    for c in listed:
+        weight, column = weights[c], t.columns[c, first : first + n]
+        total += abs(weight)
+        for k in range(n):
+            costs[k] += weight * column[k]
+    least = math.inf
+    for cost in costs:
+        least = cost if cost < least else least
+    # The margin is wider than any rounding, so that only `compare` ever decides a close case.
+    bar = least + 1e-11 * total * t.tallest_column + 1e-90 + NEGLIGIBLE * (agent.theory >= MAXENT)
+    kept, pool = 0, t.contenders[first : first + n]
+    for k in range(n):
+        work.queue[np.uint32(kept)] = pool[k]
+        kept += costs[k] <= bar
+    return kept
+
+
+@view
+def shortlist(t: Tableaux, agent: Record, i: int, pool: np.ndarray, work: Work) -> np.ndarray:
+    """Thin out an input's possible winners, if they are many."""
+    if len(pool) > max(_FEW, len(work.values) // 2) and not agent.pooled:
+        pool = work.queue[: _screen(t, agent, i, len(pool), work)]
+    return pool
+
+
+@inline
+def _era(agent: Record, ranks: np.ndarray, work: Work) -> int:
+    """Give a number that stays the same for as long as evaluations do; 0 if there is noise."""
+    note, weighed, changed = work.note[0], work.weighed, work.note[0].theory != agent.theory
+    for c in range(len(ranks)):
+        changed |= weighed[c] != ranks[c]
+        weighed[c] = ranks[c]
+    note.era, note.theory = note.era + changed, agent.theory
+    return note.era if agent.noise == 0 else 0
+
+
 @inline
 def optimum(t: Tableaux, people: People, row: int, i: int, work: Work, stream: Record) -> int:
     """Evaluate a tableau. Noise is drawn only for the constraints that can decide it."""
@@ -260,13 +314,20 @@ def optimum(t: Tableaux, people: People, row: int, i: int, work: Work, stream: R
     bounding = bounding_holds(t, people, row, i)
     pool = possible_winners(t, i, bounding)
     if len(pool) == 1:
-        return np.int64(pool[0])  # type: ignore[return-value]
-    count = np.int64(entry.deciding if bounding else entry.varying)
+        return signed(pool[0])
+    spot, era, favourite = 0.0, 0, work.favourites[i]
+    if agent.theory >= MAXENT:
+        spot, era = uniform(stream), _era(agent, people.ranks[row], work)
+        if era > 0 and favourite.era == era and spot < favourite.chance:
+            return favourite.candidate
+    count = signed(entry.deciding if bounding else entry.varying)
     if agent.theory == Q_HG:  # every constraint takes up a place
         count = len(work.values)
     draw_values(t, people, row, i, count, work, stream)
     weigh(t, agent, i, work)
-    return _pick(t, agent, i, pool, work, stream)
+    winner = _pick(t, agent, i, shortlist(t, agent, i, pool, work), spot, work, stream)
+    favourite.era = era
+    return winner
 
 
 @routine
@@ -275,8 +336,8 @@ def parse(t: Tableaux, agent: Record, form: int, work: Work, stream: Record) -> 
     entry = t.forms[form]
     pool = t.parses[entry.first_parse : entry.first_parse + entry.parses]
     if len(pool) == 1:
-        return np.int64(pool[0])  # type: ignore[return-value]
-    return pick(t, agent, np.int64(entry.input), pool, work, stream)
+        return signed(pool[0])
+    return pick(t, agent, signed(entry.input), pool, work, stream)
 
 
 @routine

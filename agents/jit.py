@@ -13,14 +13,26 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
 from numba.extending import register_jitable
 
-from tradita.agents.lowering import RoutineCompiler, call_python, refer
+from tradita.agents.lowering import RoutineCompiler, call_python, either, refer
 
-__all__ = ["Record", "call_python", "inline", "kernel", "refer", "routine", "view"]
+__all__ = [
+    "Record",
+    "call_python",
+    "either",
+    "inline",
+    "kernel",
+    "refer",
+    "routine",
+    "signed",
+    "view",
+]
 
 Record = Any  # one element of a structured array; kernels change its fields in place
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # numba mixes signs into floats
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -55,7 +67,7 @@ def kernel(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    return register_jitable(**_ROUTINE)(function)
+    return register_jitable(forceinline=False, **_ROUTINE)(function)  # or its caller would decide
 
 
 def inline(function: Function) -> Function:

@@ -2,12 +2,10 @@
 
 import math
 
-import numpy as np
-
 from tradita.agents.annealing import edges_of
-from tradita.agents.arrays import ANNEALING, OT, Work
-from tradita.agents.grammar import find_best, possible_winners, sort_constraints
-from tradita.agents.jit import Record, inline, routine
+from tradita.agents.arrays import ANNEALING, OT, Q_HG, Work
+from tradita.agents.grammar import find_best, possible_winners, shortlist, sort_constraints
+from tradita.agents.jit import Record, routine, signed
 from tradita.agents.tableaux import Tableaux
 
 KINDS = ("grammatical", "fast-speech", "irregular", "slip")
@@ -16,9 +14,11 @@ NO_ERROR, FAST_SPEECH, IRREGULAR, SLIP = range(4)
 UNJUDGED, ERRORS, BY_KIND = range(3)
 
 
-@inline
+@routine
 def find_optima(t: Tableaux, agent: Record, i: int, work: Work) -> int:
-    return find_best(t, agent, i, possible_winners(t, i, agent.theory == OT), work)
+    """Put the winners under the evaluation in `work` in `work.tied`, and count them."""
+    pool = possible_winners(t, i, agent.theory <= Q_HG)
+    return find_best(t, agent, i, shortlist(t, agent, i, pool, work), work)
 
 
 @routine
@@ -59,7 +59,7 @@ def _survives_slow_cooling(t: Tableaux, candidate: int, work: Work) -> bool:
         queue[0], seen[candidate] = candidate, 2
         size, done = 1, 0
         while done < size:
-            for edge in edges_of(t, np.int64(queue[done])):
+            for edge in edges_of(t, signed(queue[done])):
                 if seen[edge.target] == 1 and t.violations[edge.target, c] == fewest:
                     queue[size], seen[edge.target] = edge.target, 2
                     size += 1

@@ -7,8 +7,8 @@ import numpy as np
 from tradita.agents.annealing import edges_of
 from tradita.agents.arrays import EXPONENTIAL_HG, PLUGIN, Q_HG, UPDATE, People, Work, ask_python
 from tradita.agents.grammar import compare, evaluate_all, jittered, orders_ties, parse
-from tradita.agents.jit import Record, inline, kernel, refer, routine
-from tradita.agents.production import speak
+from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
+from tradita.agents.production import speak_inline
 from tradita.agents.rules import (
     BOERSMA,
     LOCAL_OPTIMUM,
@@ -26,8 +26,8 @@ def hear(t: Tableaux, people: People, row: int, i: int, form: int, work: Work) -
     """Learn from one utterance, and say whether that took an update."""
     agent, stream = people.traits[row], people.streams[row, PRODUCTION]
     if agent.hears_form:
-        form = np.int64(t.forms[form].as_input)
-        i = np.int64(t.forms[form].input)
+        form = signed(np.uint32(t.forms[form].as_input))
+        i = signed(t.forms[form].input)
     people.history[row].heard += 1
     if people.heard_inputs.shape[1]:
         people.heard_inputs[row, i] += 1
@@ -37,9 +37,9 @@ def hear(t: Tableaux, people: People, row: int, i: int, form: int, work: Work) -
         if agent.rule == LOCAL_OPTIMUM:
             updated |= _learn_against_neighbours(t, people, row, i, form, work, stream)
             continue
-        loser = speak(t, people, row, i, work, stream)
+        loser = speak_inline(t, people, row, i, work, stream)
         if t.candidates[loser].form != form:
-            winner = np.int64(t.parses[t.forms[form].first_parse])
+            winner = signed(t.parses[t.forms[form].first_parse])
             if agent.rule != BOERSMA or t.forms[form].parses > 1:  # these look at every value
                 evaluate_all(t, people, row, i, work, stream)
                 winner = parse(t, agent, form, work, stream)
@@ -58,7 +58,7 @@ def _learn_against_neighbours(
     evaluate_all(t, people, row, i, work, stream)
     loser = winner = parse(t, agent, form, work, stream)
     for edge in edges_of(t, winner):
-        rival = np.int64(edge.target)
+        rival = signed(edge.target)
         if t.candidates[rival].form != form and compare(t, agent, i, rival, loser, work) < 0:
             loser = rival
     note.candidate = loser
@@ -93,7 +93,7 @@ def _update(
         update = Update(ranks, work.values, marks[winner], marks[loser], step, agent.leak, weighted)
         chance = uniform(stream) if agent.rule == SYMMETRIC_ONE else 0.0
         applied = apply_rule(agent.rule, update, chance)
-        if applied and agent.theory == EXPONENTIAL_HG and np.int64(agent.rule) in RECENTRING:
+        if applied and agent.theory == EXPONENTIAL_HG and signed(agent.rule) in RECENTRING:
             _recentre(ranks)
     if len(t.fixed_rankings) or agent.floor > -math.inf:
         _restore(t, ranks, abs(plasticity), agent.floor)

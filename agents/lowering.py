@@ -1,4 +1,4 @@
-"""Three additions to numba, which `tradita.agents.jit` offers to the kernels."""
+"""Additions to numba, which `tradita.agents.jit` offers to the kernels."""
 
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -21,6 +21,12 @@ class _ForLinkingOnly(JITCodeLibrary):
     """
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:  # one huge function would run out of registers
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -88,5 +94,17 @@ def _call_python(typing_context: Any, address: Any, what: Any, row: Any, i: Any,
     return types.int64(*[types.int64] * 5), generate
 
 
+def _either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Choose between two integers with no branch, where a branch would often be mispredicted."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+either: Callable[[Any, Any, Any], int] = intrinsic(_either)
 refer: Callable[[Any], Any] = intrinsic(_refer)
 call_python: Callable[..., int] = intrinsic(_call_python)

@@ -6,8 +6,8 @@ from tradita.agents.arrays import ANNEALING, People, Work
 from tradita.agents.exact import can_be_exact, expect
 from tradita.agents.jit import Record, kernel, refer, routine, view
 from tradita.agents.kinds import UNJUDGED
-from tradita.agents.production import tally
 from tradita.agents.tableaux import Tableaux
+from tradita.agents.tally import tally
 
 CHEAP_EDGES = 20_000  # up to here, pushing a distribution through a schedule beats sampling it
 SPEECH = np.dtype(

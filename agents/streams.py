@@ -1,12 +1,11 @@
 """Random streams: SplitMix64, with one 64-bit word of state, keyed by whatever it belongs to."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from tradita.agents.jit import Record, inline, routine
+from tradita.agents.jit import Record, inline, routine, signed
 
 STREAM = np.dtype([("state", "u8")])
 
@@ -40,7 +39,7 @@ def key(parent: Any, *parts: Any) -> np.ndarray:
 @inline
 def fraction(word: Any) -> Any:
     """Turn 64 random bits into a number in [0, 1)."""
-    return np.int64(word >> np.uint64(11)) * 2.0**-53
+    return signed(word >> np.uint64(11)) * 2.0**-53
 
 
 @inline
@@ -59,29 +58,18 @@ def below(n: int, stream: Record) -> int:
     return int(uniform(stream) * n)
 
 
-def _ziggurat(
-    density: Callable[[float], float], inverse: Callable[[float], float], tail: float, area: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Cut a density into 256 layers of equal area (Marsaglia and Tsang's method)."""
-    edges = [area / density(tail), tail]
+def _ziggurat(tail: float, area: float) -> tuple[np.ndarray, np.ndarray]:
+    """Cut the bell curve into 256 layers of equal area (Marsaglia and Tsang's method)."""
+    edges = [area / math.exp(-(tail**2) / 2), tail]
     while len(edges) < 256:
-        edges.append(inverse(density(edges[-1]) + area / edges[-1]))
-    edges.append(0.0)
-    return np.array(edges), np.array([density(edge) for edge in edges])
+        edges.append(math.sqrt(-2 * math.log(math.exp(-(edges[-1] ** 2) / 2) + area / edges[-1])))
+    x = np.array([*edges, 0.0])
+    return x, np.exp(-x * x / 2)
 
 
-_NORMAL_TAIL, _EXPONENTIAL_TAIL = 3.6541528853610088, 7.69711747013105
-_NORMAL_X, _NORMAL_Y = _ziggurat(
-    lambda x: math.exp(-x * x / 2),
-    lambda y: math.sqrt(-2 * math.log(y)),
-    _NORMAL_TAIL,
-    0.004928673233974655,
-)
-_EXPONENTIAL_X, _EXPONENTIAL_Y = _ziggurat(
-    lambda x: math.exp(-x), lambda y: -math.log(y), _EXPONENTIAL_TAIL, 0.003949659822581557
-)
-# With 53-bit uniforms, no draw can be larger than these.
-LARGEST_NORMAL, LARGEST_EXPONENTIAL = 12.5, 45.0
+_NORMAL_TAIL = 3.6541528853610088
+_NORMAL_X, _NORMAL_Y = _ziggurat(_NORMAL_TAIL, 0.004928673233974655)
+LARGEST_NORMAL, LARGEST_EXPONENTIAL = 12.5, 23.0  # the bits allow no larger draw
 
 
 @inline
@@ -89,10 +77,10 @@ def normal(stream: Record) -> float:
     while True:
         word = bits(stream)
         layer = word & np.uint64(255)
-        x = (np.int64(word) >> 11) * 2.0**-52 * _NORMAL_X[layer]
+        x = (signed(word) >> 11) * 2.0**-52 * _NORMAL_X[layer]
         if abs(x) < _NORMAL_X[layer + np.uint64(1)]:
             return x
-        x = _normal_edge(x, np.int64(layer), stream)
+        x = _normal_edge(x, signed(layer), stream)
         if not math.isnan(x):
             return x
 
@@ -108,22 +96,32 @@ def _normal_edge(x: float, layer: Any, stream: Record) -> float:
             return math.copysign(_NORMAL_TAIL + beyond, x)
 
 
+_ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))
+
+
 @inline
-def exponential(word: Any, stream: Record) -> float:
-    """Draw from Exp(1) with the low half of a word, which leaves the high half to the caller."""
-    layer = word & np.uint64(255)
-    x = (np.int64((word >> np.uint64(8)) & np.uint64(0xFFFFFF)) + 0.5) * 2.0**-24
-    x *= _EXPONENTIAL_X[layer]
-    if x < _EXPONENTIAL_X[layer + np.uint64(1)]:
-        return x
-    return _exponential_edge(x, np.int64(layer), stream)
+def _minus_log(u: Any) -> Any:
+    """-ln u in single precision, by arithmetic alone, so that a loop takes eight at a time."""
+    pattern = np.float32(u).view(np.int32)
+    power = np.int32(np.int32(pattern - _ROOT_HALF) >> 23)
+    near_one, one = np.int32(pattern - (power << 23)).view(np.float32), np.float32(1)
+    z = (near_one - one) / (near_one + one)
+    series = np.float32(2 / 7) + z * z * np.float32(2 / 9)
+    series = np.float32(2) + z * z * (
+        np.float32(2 / 3) + z * z * (np.float32(2 / 5) + z * z * series)
+    )
+    return -(np.float32(power) * np.float32(math.log(2)) + z * series)
 
 
 @routine
-def _exponential_edge(x: float, layer: Any, stream: Record) -> float:
-    if layer == 0:
-        return _EXPONENTIAL_TAIL - math.log(1 - uniform(stream))
-    low, high = _EXPONENTIAL_Y[layer], _EXPONENTIAL_Y[layer + 1]
-    if low + uniform(stream) * (high - low) < math.exp(-x):
-        return x
-    return -math.log(1 - uniform(stream))
+def draw_proposals(n: int, words: np.ndarray, exponentials: np.ndarray, stream: Record) -> None:
+    """Draw n words of 32 bits, and n numbers from Exp(1)."""
+    state = stream.state
+    for k in range(n):
+        state += _GAMMA
+        word = _mix(state)
+        words[k] = word >> np.uint64(32)
+        exponentials[k] = np.float32(np.int32(word & np.uint64(2**31 - 1)))
+    stream.state = state
+    for k in range(n):
+        exponentials[k] = _minus_log((exponentials[k] + np.float32(0.5)) * np.float32(2.0**-31))

@@ -1,4 +1,4 @@
-"""A language laid out in flat arrays for the kernels. Candidates and forms are numbered throughout."""
+"""A language in flat arrays for the kernels. Candidates and forms are numbered throughout."""
 
 from threading import Lock
 from typing import NamedTuple
@@ -39,10 +39,14 @@ class Tableaux(NamedTuple):
     forms: np.ndarray  # `as_input` is the same form in the tableau of the input that it spells
     violations: np.ndarray  # candidate × constraint
     contenders: np.ndarray  # each input's candidates, the contenders first
+    columns: np.ndarray  # constraint × contender: violations above the input's fewest
+    tallest_column: float
+    dominance: float  # weights this far apart act as strict domination
     constraints: np.ndarray  # for each input: the deciding ones, the other varying ones, the rest
     parses: np.ndarray  # candidates, grouped by form
     edges: np.ndarray
     steps: np.ndarray  # constraint × step: the distinct changes in violations along the edges
+    changes: np.ndarray  # the same, with all bits set where there is a change
     tallest_step: float
     starts: Choices
     corpus: Choices
@@ -107,15 +111,25 @@ def _lay_out(language: Language) -> Tableaux:
         forms,
         violations,
         contenders,
+        *_columns(violations[contenders], first, owner),
         constraints.astype(np.uint32),
         parses,
         edges,
         steps,
+        -(steps != 0).astype(np.int16),
         float(np.abs(steps).max(initial=0)),
         choices(len(inputs), owner, everyone, start),
         choices(len(inputs), forms["input"], parses[forms["first_parse"]], observed),
         np.array(language.rankings_from_the_top(), dtype=np.int64).reshape(-1, 2),
     )
+
+
+def _columns(
+    violations: np.ndarray, first: np.ndarray, owner: np.ndarray
+) -> tuple[np.ndarray, float, float]:
+    columns = np.ascontiguousarray((violations - np.minimum.reduceat(violations, first)[owner]).T)
+    levels = np.sort(pd.unique(columns.ravel()))
+    return columns, float(levels[-1]), float(2 + levels[-1] / np.diff(levels).min(initial=1))
 
 
 def _forms_as_inputs(language: Language, inputs: np.ndarray) -> list[int]:

@@ -8,12 +8,12 @@ import numpy as np
 from tradita.agents.arrays import BATCH, People, Work
 from tradita.agents.choices import size
 from tradita.agents.exact import can_be_exact, expect
-from tradita.agents.jit import Record, inline, kernel, refer, routine
+from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
 from tradita.agents.kinds import UNJUDGED
-from tradita.agents.production import tally
 from tradita.agents.speech import blank
 from tradita.agents.streams import subkey
 from tradita.agents.tableaux import Tableaux
+from tradita.agents.tally import tally
 from tradita.environment.mixtures import (
     Yardstick,
     disagreement,
@@ -23,6 +23,7 @@ from tradita.environment.mixtures import (
     sampling_floor,
 )
 
+NO_LIMIT = 2**62
 SLACK = 1e-12  # the same sum in another order must not fail "no greater than"
 PROGRESS = np.dtype(
     [
@@ -66,7 +67,7 @@ def _within(
     """Whether her JSD is within the limit. Sampling ends as soon as it cannot be."""
     n, mixture, room = yardstick.sample, yardstick.own_mixture[row], limit + SLACK
     for slot in inputs_of(yardstick, yardstick.replicate[row]):
-        i = np.int64(slot.item)
+        i = signed(slot.item)
         theirs, hers = blank(t, i, 0, work), blank(t, i, 1, work)
         sample_mixture(t, teachers, yardstick, mixture, i, yardstick.exact, theirs, work, stream)
         if yardstick.exact and can_be_exact(learners, row):

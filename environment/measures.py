@@ -4,7 +4,7 @@ import numpy as np
 
 from tradita.agents.arrays import People, Work
 from tradita.agents.exact import can_be_exact
-from tradita.agents.jit import inline, kernel, refer, routine
+from tradita.agents.jit import inline, kernel, refer, routine, signed
 from tradita.agents.kinds import ERRORS, UNJUDGED
 from tradita.agents.speech import blank, sample_speaker
 from tradita.agents.streams import subkey
@@ -71,7 +71,7 @@ def measure(
             end += 1
         common, key = y.first_common + replicate, results[start].common_key
         for slot in inputs_of(y, replicate):
-            i, weight = np.int64(slot.item), slot.weight
+            i, weight = signed(slot.item), slot.weight
             _sample(t, people, y, common, i, _ALL_TEACHERS, key, work)
             if errorful:
                 _sample(t, grammars, y, common, i, _ALL_GRAMMARS, key, work)

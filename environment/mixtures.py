@@ -8,11 +8,11 @@ import numpy as np
 from tradita.agents.arrays import People, Work
 from tradita.agents.choices import Choices, choose, size
 from tradita.agents.exact import can_be_exact, expect
-from tradita.agents.jit import Record, inline, routine, view
+from tradita.agents.jit import Record, inline, routine, signed, view
 from tradita.agents.kinds import UNJUDGED
-from tradita.agents.production import tally
 from tradita.agents.speech import blank
 from tradita.agents.tableaux import Tableaux
+from tradita.agents.tally import tally
 
 FLOOR_PAIRS = 10
 _N_LOG_N = np.array([0.0] + [n * math.log2(n) for n in range(1, 2048)])
@@ -56,7 +56,7 @@ def divergence(a: np.ndarray, b: np.ndarray, n: int) -> float:
 @routine
 def all_exact(people: People, mixtures: Choices, mixture: int) -> bool:
     for slot in mixtures.slots[mixtures.first[mixture] : mixtures.first[mixture + 1]]:
-        if not can_be_exact(people, np.int64(slot.item)):
+        if not can_be_exact(people, signed(slot.item)):
             return False
     return True
 
@@ -70,7 +70,7 @@ def sample_mixture(
     mixtures, n = yardstick.mixtures, yardstick.sample
     if exact and all_exact(people, mixtures, mixture):
         for slot in mixtures.slots[mixtures.first[mixture] : mixtures.first[mixture + 1]]:
-            expect(t, people, np.int64(slot.item), i, n * slot.weight, UNJUDGED, counts, work)
+            expect(t, people, signed(slot.item), i, n * slot.weight, UNJUDGED, counts, work)
         return
     turns, speakers, drawn = work.turns, work.speakers, 0
     each = n if size(mixtures, mixture) == 1 else 1
@@ -98,7 +98,7 @@ def sampling_floor(
     """The mean divergence between pairs of samples of one mixture: what chance alone gives."""
     total = 0.0
     for slot in inputs_of(yardstick, replicate):
-        i = np.int64(slot.item)
+        i = signed(slot.item)
         for _ in range(FLOOR_PAIRS):
             a, b = blank(t, i, 0, work), blank(t, i, 1, work)
             sample_mixture(t, people, yardstick, mixture, i, False, a, work, stream)

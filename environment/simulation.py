@@ -11,7 +11,7 @@ from tradita.agents.population import ragged
 from tradita.agents.speech import IF_CHEAP
 from tradita.agents.threads import Threads
 from tradita.environment import convergence
-from tradita.environment.convergence import PROGRESS, SLACK, Criterion
+from tradita.environment.convergence import NO_LIMIT, PROGRESS, SLACK, Criterion
 from tradita.environment.generations import Lives, succeed
 from tradita.environment.milestones import Milestones
 from tradita.environment.mixtures import FLOOR_PAIRS
@@ -44,7 +44,7 @@ class Simulation:
         self.criterion = Criterion(
             np.zeros(len(society.rows), PROGRESS),
             math.nan if test.threshold is None else test.threshold,
-            *(test.patience, test.schedule == "update", test.stop, test.max_updates or 2**62),
+            *(test.patience, test.schedule == "update", test.stop, test.max_updates or NO_LIMIT),
         )
 
     @property

@@ -1,0 +1,54 @@
+"""What every benchmark uses: clocks, the corpus, and a row of the report."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import tradita
+from tradita.language.settings import LanguageSettings
+
+
+class Row(NamedTuple):
+    work: str
+    tradita: str
+    beside: str = ""
+    ratio: float | None = None
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least of a few runs, which leaves out compiling and loading."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def command(*arguments: str, repeats: int = 1, **environment: str) -> float:
+    """Time a whole command, in an empty folder."""
+
+    def run() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(
+                [sys.executable, "-m", "tradita", *arguments],
+                cwd=folder,
+                env=os.environ | environment,
+                check=True,
+                capture_output=True,
+            )
+
+    return seconds(run, repeats)
+
+
+def real_language(file: str, frequencies: str | None = None) -> tradita.Language:
+    if "TRADITA_CORPUS" not in os.environ:
+        sys.exit("Set TRADITA_CORPUS to the folder of real tableau files.")
+    corpus = Path(os.environ["TRADITA_CORPUS"])
+    counts = frequencies and str(corpus / frequencies)
+    return LanguageSettings(file=str(corpus / file), frequencies=counts).load()
