@@ -94,9 +94,9 @@ def _strict_barriers(
             fatal[s] = max(fatal[s], np.int16(changes[s] & place))
     steps = t.steps[:, first:]
     for s in range(len(barriers)):
-        position = np.uint32(top - fatal[s])
-        d = steps[order[position], s]
-        barriers[s] = min(floors[position] + d, _UNLESS_UPHILL[np.uint32((d >= 0) + (d > 0))])
+        highest = np.uint32(top - fatal[s])
+        d = steps[order[highest], s]
+        barriers[s] = min(floors[highest] + d, _UNLESS_UPHILL[np.uint32((d >= 0) + (d > 0))])
 
 
 @inline

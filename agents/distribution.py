@@ -14,6 +14,7 @@ from tradita.agents.speech import IF_POSSIBLE, NEVER
 from tradita.language.mistakes import TraditaError
 
 MAX_SAMPLES = 10**10
+_KIND_COLUMNS = [kind.replace("-", "_") for kind in KINDS]
 _PARTS = 16  # a sample is drawn in so many parts, however many threads share them
 
 
@@ -23,6 +24,8 @@ def distribution(
     """Tabulate her forms for these inputs: exactly, or from so many samples of each."""
     agent, tableaux = population.traits[row], population.language.tableaux
     inputs = [i for i in inputs if not population.is_silent(row, i)]
+    if not inputs:
+        return pd.DataFrame(columns=["input", "form", "probability", "kind", *_KIND_COLUMNS])
     asked = np.array([inputs], dtype=np.int64)
     shares = (
         _exact(population, row, asked)
@@ -36,7 +39,7 @@ def distribution(
             "form": [form for i in inputs for form in tableaux[i].distinct_forms],
             "probability": total,
             "kind": np.where(total > 0, np.array(KINDS)[shares.argmax(axis=1)], ""),
-            **{kind.replace("-", "_"): shares[:, k] for k, kind in enumerate(KINDS)},
+            **dict(zip(_KIND_COLUMNS, shares.T, strict=True)),
         }
     )
     if agent["production"] == ANNEALING:

@@ -14,6 +14,7 @@ from tradita.agents.production import has_own_speak, production_of, slip_of, tab
 from tradita.agents.tableaux import Tableaux
 
 _STILL_WALKING = 1e-12  # the walk is over when no more probability than this is not yet frozen
+_LOST = 1e-20  # so little probability on a candidate is not carried further
 
 
 @routine
@@ -45,9 +46,10 @@ def _push_through_schedule(t: Tableaux, agent: Record, i: int, work: Work) -> No
 
     for level in range(work.schedules[0].first, work.schedules[0].levels):
         floor, scale, reach = cooling(t, agent, level)
-        left = _drain_traps(t, agent, first, barriers, reach, walking, frozen, work)
-        if left < _STILL_WALKING or work.halt[0]:
-            break
+        if agent.t_steps >= 10 or level % 4 == 0:  # the search for traps costs several steps
+            left = _drain_traps(t, agent, first, barriers, reach, walking, frozen, work)
+            if left < _STILL_WALKING or work.halt[0]:
+                break
         for step in range(agent.t_steps):
             heat = (agent.t_max - step * agent.t_step) * scale
             for s in range(len(barriers)):
@@ -58,9 +60,9 @@ def _push_through_schedule(t: Tableaux, agent: Record, i: int, work: Work) -> No
             for k in range(n):
                 after[k] = 0.0
             for k in range(n):
-                if walking[k] > 0:
+                if walking[k] > _LOST:
                     edges = edges_of(t, first + k)
-                    share, stays = walking[k] / len(edges), 0.0
+                    share, stays = walking[k] / max(len(edges), 1), 0.0 if len(edges) else 1.0
                     for edge in edges:
                         after[np.uint32(edge.target - first)] += share * chances[edge.step]
                         stays += 1 - chances[edge.step]
@@ -80,7 +82,7 @@ def _drain_traps(
 ) -> float:  # fmt: skip
     """Move the probability that sits in traps to `frozen`, and give what is still walking."""
     for k in range(len(walking)):
-        size = trap(t, first + k, barriers, reach, work) if walking[k] > 0 else 0
+        size = trap(t, first + k, barriers, reach, work) if walking[k] > _LOST else 0
         if size == 1 or (size > 1 and agent.k_min == -math.inf):
             caught, degrees = 0.0, 0
             for member in work.queue[:size]:

@@ -20,7 +20,7 @@ from tradita.agents.arrays import (
     People,
     Work,
 )
-from tradita.agents.jit import Record, either, inline, routine, signed, view
+from tradita.agents.jit import Record, either, inline, reduction, routine, signed, view
 from tradita.agents.streams import LARGEST_NORMAL, below, normal, uniform
 from tradita.agents.tableaux import Tableaux
 
@@ -259,6 +259,14 @@ def possible_winners(t: Tableaux, i: int, bounding: bool) -> np.ndarray:
     return t.contenders[entry.first : entry.first + (entry.contenders if bounding else entry.size)]
 
 
+@reduction
+def _least(costs: np.ndarray) -> float:
+    least = costs[0]
+    for k in range(len(costs)):
+        least = costs[k] if costs[k] < least else least
+    return least
+
+
 @routine
 def _screen(t: Tableaux, agent: Record, i: int, n: int, work: Work) -> int:
     """Weigh the first n contenders all at once, and put in `work.queue` those that may be best."""
@@ -276,15 +284,18 @@ def _screen(t: Tableaux, agent: Record, i: int, n: int, work: Work) -> int:
         total += abs(weight)
         for k in range(n):
             costs[k] += weight * column[k]
-    least = math.inf
-    for cost in costs:
-        least = cost if cost < least else least
     # The margin is wider than any rounding, so that only `compare` ever decides a close case.
-    bar = least + 1e-11 * total * t.tallest_column + 1e-90 + NEGLIGIBLE * (agent.theory >= MAXENT)
+    bar = (
+        _least(costs)
+        + 1e-11 * total * t.tallest_column
+        + 1e-90
+        + NEGLIGIBLE * (agent.theory >= MAXENT)
+    )
     kept, pool = 0, t.contenders[first : first + n]
     for k in range(n):
-        work.queue[np.uint32(kept)] = pool[k]
-        kept += costs[k] <= bar
+        if costs[k] <= bar:
+            work.queue[kept] = pool[k]
+            kept += 1
     return kept
 
 

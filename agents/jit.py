@@ -74,6 +74,11 @@ def inline(function: Function) -> Function:
     return register_jitable(forceinline=True, **_ROUTINE)(function)
 
 
+def reduction(function: Function) -> Function:
+    """For a loop over finite numbers that may take them in any order, and so several at once."""
+    return register_jitable(forceinline=False, fastmath=True, **_ROUTINE)(function)
+
+
 def view(function: Function) -> Function:
     """For a function that returns a slice: without reference counts, it must be pasted in whole."""
     return numba.njit(inline="always")(function)

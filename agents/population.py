@@ -191,7 +191,7 @@ class Population:
         self, rows: np.ndarray, inputs: np.ndarray, keys: np.ndarray, sample: int, exactly: int,
         detail: int = UNJUDGED, people: People | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-        """Give the shares of all forms of each agent's row of inputs, and a record for each input."""
+        """Give the shares of the forms of each agent's row of inputs, and a record for each."""
         asked = np.zeros(inputs.size, SPEECH)
         asked["row"], asked["input"] = rows.repeat(inputs.shape[1]), inputs.ravel()
         asked["key"] = streams.key(keys[:, None], inputs).ravel()

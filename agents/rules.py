@@ -46,21 +46,23 @@ class Update(NamedTuple):
 
 
 @inline
-def _move(u: Update, c: int, steps: float) -> None:
-    u.ranks[c] += u.plasticity[c] * (steps - abs(steps) * u.leak * u.ranks[c])
+def _move(u: Update, c: int, steps: float, leak: float) -> None:
+    u.ranks[c] += u.plasticity[c] * (steps - abs(steps) * leak * u.ranks[c])
 
 
 @inline
-def _shift(u: Update, up: float, down: float, from_value: float, weighted: bool) -> None:
+def _shift(
+    u: Update, up: float, down: float, from_value: float, weighted: bool, down_leak: float
+) -> None:
     """Raise all of U, and lower those of D that stand at `from_value` or higher."""
     for c in range(len(u.ranks)):
         preference = u.loser[c] - u.winner[c]
         if preference != 0:
             size = abs(preference) if weighted else 1.0
             if preference > 0:
-                _move(u, c, up * size)
+                _move(u, c, up * size, u.leak)
             elif u.values[c] >= from_value:
-                _move(u, c, -down * size)
+                _move(u, c, -down * size, down_leak)
 
 
 @inline
@@ -79,14 +81,14 @@ def apply_rule(rule: int, u: Update, chance: float) -> bool:
     """Update the ranks, and say whether the rule applied. `chance` is uniform on [0, 1)."""
     anywhere = -math.inf
     if rule in (BOERSMA, LOCAL_OPTIMUM):
-        _shift(u, 1.0, 1.0, anywhere, u.weighted)
+        _shift(u, 1.0, 1.0, anywhere, u.weighted, u.leak)
         return True
     if rule == WEIGHTED_ALL:
         return _weighted_all(u)
     if rule == SYMMETRIC_ONE:
         c = int(chance * len(u.ranks))
         preference = u.loser[c] - u.winner[c]
-        _move(u, c, preference if u.weighted else np.sign(preference))
+        _move(u, c, preference if u.weighted else np.sign(preference), u.leak)
         return True
 
     n_up, top_up = _preferring(u, 1.0, anywhere)
@@ -118,7 +120,9 @@ def apply_rule(rule: int, u: Update, chance: float) -> bool:
         up, down, from_value = 1 / n_up, 1 / max(n_down, 1), anywhere
     else:  # SKIPPABLE
         up, down, from_value = 1.0, 1.0, anywhere
-    _shift(u, up, down, from_value, u.weighted and rule != MAGRI_2009)
+    # In its four "all up" rules, Praat lets the leak shorten a demotion and not lengthen it.
+    down_leak = -u.leak if rule == MAGRI_2012 or rule >= HIGH_DOWN else u.leak
+    _shift(u, up, down, from_value, u.weighted and rule != MAGRI_2009, down_leak)
     return True
 
 
@@ -146,8 +150,8 @@ def _weighted_all(u: Update) -> bool:
         size = 1.0
         if u.winner[c] > 0:
             size *= u.winner[c] if u.weighted else 1.0
-            _move(u, c, -size / n_down)
+            _move(u, c, -size / n_down, u.leak)
         if u.loser[c] > 0:  # as in Praat, the winner's marks stay in the size
             size *= u.loser[c] if u.weighted else 1.0
-            _move(u, c, size / n_up)
+            _move(u, c, size / n_up, u.leak)
     return n_up > 0

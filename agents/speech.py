@@ -29,7 +29,7 @@ def sample_speaker(
     t: Tableaux, people: People, row: int, i: int, n: int, exact: bool, detail: int,
     counts: np.ndarray, work: Work, stream: Record,
 ) -> float:  # fmt: skip
-    """Count her forms in n utterances, exactly if asked and possible. Give the errors among them."""
+    """Count her forms in n utterances, exactly if asked and possible, and give her errors."""
     if exact and can_be_exact(people, row):
         return expect(t, people, row, i, float(n), detail, counts, work)
     return float(tally(t, people, row, i, n, detail, counts, False, work, stream))

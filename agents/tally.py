@@ -43,12 +43,24 @@ def _from_table(
 
 
 @routine
+def _steady_optima(
+    t: Tableaux, people: People, row: int, i: int, work: Work, stream: Record
+) -> int:
+    """Put the winners of all her evaluations in `work.tied` and count them; 0 if they vary."""
+    if people.traits[row].theory >= MAXENT or not is_steady(people, row):
+        return 0
+    work.note[0].drawn = 0
+    evaluate_all(t, people, row, i, work, stream)
+    return find_optima(t, people.traits[row], i, work)
+
+
+@routine
 def _without_speaking(
     t: Tableaux, people: People, row: int, i: int, n: int, detail: int, counts: np.ndarray,
     work: Work, stream: Record,
 ) -> bool:  # fmt: skip
     """Count n utterances of a speaker who never slips, if their distribution is at hand."""
-    agent, production = people.traits[row], production_of(people, row)
+    production = production_of(people, row)
     pool = possible_winners(t, i, bounding_holds(t, people, row, i))
     if production == CORPUS:
         _from_table(t, i, t.corpus, i, n, counts, work, stream)
@@ -58,13 +70,8 @@ def _without_speaking(
         return False
     elif len(pool) == 1:
         _count(t, i, pool[0], n, counts, work)
-    elif agent.theory < MAXENT and is_steady(people, row):
-        work.note[0].drawn = 0
-        evaluate_all(t, people, row, i, work, stream)
-        ties = find_optima(t, agent, i, work)
-        each = n if ties == 1 else 1
-        for _ in range(n // each):
-            _count(t, i, work.tied[below(ties, stream)], each, counts, work)
+    elif _steady_optima(t, people, row, i, work, stream) == 1:
+        _count(t, i, work.tied[0], n, counts, work)
     else:
         return False
     return True
@@ -122,12 +129,20 @@ def tally(
         return 0
 
     errors, flawless = 0, careful and production == GRAMMATICAL
+    ties, rate = 0, slip_of(t, people, row, i)
+    if stock and production == GRAMMATICAL:
+        ties = _steady_optima(t, people, row, i, work, stream)
     for done in range(0, n, BATCH):
         if work.halt[0]:
             break
         batch = min(BATCH, n - done)
         if stock and production == ANNEALING:
             _anneal_batch(t, people, row, i, batch, detail, surveyed or done > 0, work, stream)
+        elif ties:
+            for k in range(batch):
+                meant = signed(work.tied[below(ties, stream)])
+                work.said[k] = maybe_slip(t, i, meant, rate, work, stream)
+                work.kinds[k] = SLIP if work.note[0].slipped else NO_ERROR
         else:
             for k in range(batch - 1, -1, -1):  # a single walk passes through said[0]
                 work.said[k] = speak(t, people, row, i, work, stream)

@@ -40,7 +40,7 @@ def _overt_forms(language: tradita.Language) -> str:
 
 
 def learning(language: tradita.Language, data: int, plasticity: float, noise: float = 2) -> str:
-    """The lines that teach `grammar` by Boersma's rule, with parsing if there is hidden structure."""
+    """The lines that teach `grammar` by Boersma's rule, parsing any hidden structure."""
     settings = f'{noise}, "Symmetric all", {plasticity}, {data}, 1, 1, 0, "yes", 1'
     if any(len(t.distinct_forms) < len(t.forms) for t in language.tableaux):
         return f"selectObject: grammar, overt\nLearn from partial outputs: 1, {settings}, 0\n"

@@ -28,6 +28,7 @@ SLACK = 1e-12  # the same sum in another order must not fail "no greater than"
 PROGRESS = np.dtype(
     [
         ("key", "u8"),
+        ("floor", "f8"),  # her teachers' own, found once for as long as they stay the same
         ("tests", "i8"),
         ("passed", "i8"),  # in a row
         ("heard", "i8"),  # when she converged; -1 until then
@@ -99,8 +100,12 @@ def test_learner(
     progress.tests += 1
     limit = criterion.threshold
     if math.isnan(limit):
-        replicate = yardstick.replicate[row]
-        limit = sampling_floor(t, teachers, yardstick, mixture, replicate, work, stream)
+        if math.isnan(progress.floor):
+            replicate = yardstick.replicate[row]
+            progress.floor = sampling_floor(
+                t, teachers, yardstick, mixture, replicate, work, stream
+            )
+        limit = progress.floor
     passed = _within(t, learners, teachers, yardstick, row, limit, work, stream)
     progress.passed = progress.passed + 1 if passed else 0
     if progress.passed >= criterion.patience:

@@ -33,12 +33,12 @@ def succeed(society: Society, generation: int) -> None:
         len(rows), society.speakers[taught], society.listeners[taught], np.ones(taught.sum())
     )
     chance = streams.key(society.keys, 0, streams.SUCCESSION, generation).view(streams.STREAM)
-    heirs = np.zeros((len(society.replicates), plan.teachers), dtype=np.int64)
+    heirs = np.zeros(len(places), dtype=np.int64)
     scratch = np.zeros((3, plan.size), dtype=np.int64)
-    _choose_heirs(pupils, chance, heirs, scratch)
+    _choose_heirs(pupils, chance, heirs.reshape(-1, plan.teachers), scratch)
 
     ids = (generation - 1) * plan.size + society.place + 1
-    heirs, first = heirs.ravel(), np.unique(heirs, return_index=True)[1]
+    first = np.unique(heirs, return_index=True)[1]
     ids[places[first]] = society.ids[heirs[first]]  # a child who is drawn twice needs a second id
     society.ids = ids
     _promote(society, heirs, places)

@@ -40,7 +40,7 @@ class Milestones:
             )
 
     def record(self, rows: np.ndarray, moment: tuple[int, int]) -> None:
-        """Write down these agents' times, if they are children, and the order that the times give."""
+        """Write down the times of the children among these agents, and their order."""
         society, riser = self.society, self.overtaking.riser
         rows = rows[~society.teacher[rows]]
         constraints = np.arange(len(society.plan.language.constraints))

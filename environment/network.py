@@ -142,7 +142,9 @@ def seat(
     wanted -= np.bincount(pinned[pinned >= 0], minlength=len(breeds))
     shuffled = rng.permutation(size)
     # Groups that ask for a position choose first.
-    for g in sorted(np.flatnonzero(wanted), key=lambda g: breeds[g].settings.place == "random"):
+    for g in sorted(
+        np.flatnonzero(wanted).tolist(), key=lambda g: breeds[g].settings.place == "random"
+    ):
         free = shuffled[group[shuffled] < 0]
         # A node that only speaks can only be a teacher.
         anywhere = (hears | (degree == 0)) if breeds[g].teacher else np.zeros(size)

@@ -38,14 +38,14 @@ class Observer:
             breeds = population.templates
         plain = np.isin(breeds["production"], (GRAMMATICAL, CORPUS)) & (breeds["slip"] == 0)
         errorful = not (plain & ~breeds["own_speak"]).all()
-        founding = first_life and not self._teachers_learn
+        founding = first_life and not society.plan.teachers_learn
 
         def task(part: slice, work: Work) -> None:
             people, y = population.people, society.yardstick
             measure(
-                *(population.tableaux, people[NOW], people[COMPETENCE], y, errorful, founding),
-                *(results[part], agreement[part], work),
-            )
+                population.tableaux, people[NOW], people[COMPETENCE], y, errorful, founding,
+                results[part], agreement[part], work,
+            )  # fmt: skip
 
         population.spread(task, len(rows), 3 * society.yardstick.sample * society.taught.shape[1])
         mixture, corpus = (
@@ -58,14 +58,10 @@ class Observer:
         results["jsd_competence"][no_grammar] = np.nan
         return results, agreement
 
-    @property
-    def _teachers_learn(self) -> bool:
-        return any(breed.teacher and breed.settings.learns for breed in self.society.plan.breeds)
-
     def floors(self, rows: np.ndarray, moment: tuple[int, int]) -> np.ndarray:
-        """Give each agent's sampling floor. It is kept for as long as the teachers stay the same."""
+        """Give each agent's sampling floor. It is kept while the teachers stay the same."""
         society, population, y = self.society, self.society.population, self.society.yardstick
-        changing = self._teachers_learn or society.plan.setup.ages is not None
+        changing = society.plan.teachers_learn or society.plan.setup.ages is not None
         when = moment if changing else moment[:1]
         if self._floors_are_for != (population.version, *when):
             self._floors_are_for, self._floors[:] = (population.version, *when), np.nan

@@ -47,6 +47,10 @@ class Plan:
         return sum(b.settings.count for b in self.breeds if b.teacher)
 
     @cached_property
+    def teachers_learn(self) -> bool:
+        return any(breed.teacher and breed.settings.learns for breed in self.breeds)
+
+    @cached_property
     def listens(self) -> np.ndarray:
         """Which places need someone to hear. With overlapping ages, each has a child in time."""
         learns = np.array([bool(b.settings.learns) or not b.teacher for b in self.breeds])

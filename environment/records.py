@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from tradita.agents.kinds import KINDS
@@ -35,6 +36,14 @@ COLUMNS = {
 _MAY_BE_EMPTY = {"converged_heard", "converged_updates", "heard", "own_form"}
 
 
+def plain(schema: pa.Schema) -> pa.Schema:
+    """Spell out the names that are held as numbers."""
+    text = (pa.types.is_dictionary, pa.types.is_large_string)
+    return pa.schema(
+        (f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in schema
+    )
+
+
 class Records:
     def __init__(self, society: Society) -> None:
         self.society = society
@@ -42,7 +51,7 @@ class Records:
         self._types = {name: np.dtype(columns) for name, columns in COLUMNS.items()}
 
     def add(
-        self, table: str, moment: tuple[int, Any], rows: np.ndarray, **columns: Any
+        self, table: str, moment: tuple[int, Any], rows: np.ndarray, /, **columns: Any
     ) -> np.ndarray:
         """Write a line for each of these agents' rows. All the arguments broadcast together."""
         society = self.society
@@ -62,8 +71,14 @@ class Records:
     def chunks(self, table: str) -> Sequence[np.ndarray]:
         return self._chunks[table]
 
+    def frame(self, table: str, agent: int | None = None) -> pd.DataFrame:
+        """Give one table so far, or one agent's lines of it."""
+        lines = np.concatenate(self._chunks[table] or [np.empty(0, self._types[table])])
+        made = self._table(table, [lines if agent is None else lines[lines["agent"] == agent]])
+        return made.cast(plain(made.schema)).to_pandas()
+
     def tables(self, release: bool = False) -> dict[str, pa.Table]:
-        """Make the tables, each replicate's lines together. `release` frees the records meanwhile."""
+        """Make the tables, each replicate's lines together. `release` frees the records."""
         made = {}
         for name, chunks in self._chunks.items():
             if chunks or name in ("agents", "ranks", "forms"):

@@ -146,8 +146,8 @@ class Setup(Section):
     rounds: int = Field(50, ge=0, le=10**9, description="Rounds in each generation.")
     utterances: int = Field(100, ge=0, le=10**12, description="Heard by each listener in a round.")
     language: LanguageSettings
-    teachers: Groups = [Group()]
-    children: Groups = [Group()]
+    teachers: Groups = Field([Group()])
+    children: Groups = Field([Group()])
     network: Network = Network()
     measure: Measure = Measure()
     convergence: Convergence = Convergence()
@@ -173,7 +173,8 @@ class Setup(Section):
             and self.convergence.threshold is None
         ):
             raise TraditaError(
-                "convergence.threshold: give one. With measure.exact there is no sampling floor to reach"
+                "convergence.threshold: give one. With measure.exact there is no sampling "
+                "floor to reach"
             )
         if self.ages and self.convergence.stop:
             raise TraditaError(

@@ -36,10 +36,11 @@ class Simulation:
         self.lives = Lives(society, setup.ages) if setup.ages else None
         self.generation, self.round = 1, 0
         self.running = np.ones(len(replicates), dtype=bool)  # those still in this generation
-        self.measured = np.empty(0)  # this moment's lines of the agents table
+        self.measured: np.ndarray = np.empty(0)  # this moment's lines of the agents table
         self.on_change: Callable[[np.ndarray], None] | None = None
         self.on_round: Callable[[], None] | None = None
 
+        self._version = self.population.version
         test = setup.convergence
         self.criterion = Criterion(
             np.zeros(len(society.rows), PROGRESS),
@@ -90,7 +91,7 @@ class Simulation:
     def _welcome(self, rows: np.ndarray) -> None:
         if len(rows):
             progress = self.criterion.progress
-            progress[rows] = 0, 0, 0, -1, -1
+            progress[rows] = 0, math.nan, 0, 0, -1, -1
             progress["key"][rows] = streams.key(
                 self.population.keys[rows], streams.CONVERGENCE, self.generation
             )
@@ -112,13 +113,14 @@ class Simulation:
         log = np.zeros((len(rows), utterances * logging), UTTERANCE)
         log["speaker"] = -1
         society.begin_round()
+        self._forget_old_floors()
 
         def task(part: slice, work: Work) -> None:
             listen(
-                *(population.tableaux, population.people[NOW], population.people[ROUND_START]),
-                *(society.sources, utterances, society.yardstick, self.criterion),
-                *(self.milestones.overtaking, rows[part], log[part], work),
-            )
+                population.tableaux, population.people[NOW], population.people[ROUND_START],
+                society.sources, utterances, society.yardstick, self.criterion,
+                self.milestones.overtaking, rows[part], log[part], work,
+            )  # fmt: skip
 
         effort = 2 * utterances * (1 + self.criterion.each_update * self._test_effort)
         population.spread(task, len(rows), effort)
@@ -126,7 +128,9 @@ class Simulation:
             spoken = log["speaker"] >= 0
             said, t = log[spoken], population.tableaux
             self.records.add(
-                *("utterances", self.moment, rows.repeat(spoken.sum(axis=1))),
+                "utterances",
+                self.moment,
+                rows.repeat(spoken.sum(axis=1)),
                 speaker=society.ids[said["speaker"]],
                 input=t.forms["input"][said["form"]],
                 own_form=np.where(
@@ -134,6 +138,10 @@ class Simulation:
                 ),
                 **{column: said[column] for column in ("form", "kind", "updated")},
             )
+
+    def _forget_old_floors(self) -> None:
+        if self.society.plan.teachers_learn or self._version != self.population.version:
+            self.criterion.progress["floor"], self._version = math.nan, self.population.version
 
     @property
     def _test_effort(self) -> int:
@@ -167,6 +175,7 @@ class Simulation:
     def _test(self, rows: np.ndarray) -> None:
         population, now = self.population, self.population.people[NOW]
         rows = rows[self.criterion.progress["heard"][rows] < 0]
+        self._forget_old_floors()
 
         def task(part: slice, work: Work) -> None:
             yardstick = self.society.yardstick
@@ -198,7 +207,9 @@ class Simulation:
             "ranks", moment, rows[:, None], constraint=constraints, rank=population.ranks[rows]
         )
         return self.records.add(
-            *("agents", moment, rows),
+            "agents",
+            moment,
+            rows,
             heard=population.heard[rows],
             updates=population.updates[rows],
             jsd_floor=floor,
@@ -240,7 +251,9 @@ class Simulation:
             sizes = entries["forms"][asked["input"]]
             column = asked["input"] if input_shares.shape[1] > 1 else 0
             self.records.add(
-                *("forms", self.moment, asked["row"].repeat(sizes)),
+                "forms",
+                self.moment,
+                asked["row"].repeat(sizes),
                 input=asked["input"].astype(np.int32).repeat(sizes),
                 form=ragged(entries["first_form"][asked["input"]], sizes),
                 probability=shares[:, 0],

@@ -54,17 +54,15 @@ class Society:
         if self.plan.setup.language.random_input:
             chance = (streams.key(self.keys, 0, streams.INPUT) >> 11) * 2.0**-53
             bounds = frequencies.cumsum()
-            self.taught = self.inputs = np.searchsorted(bounds, chance * bounds[-1], "right")[
-                :, None
-            ]
+            drawn = np.searchsorted(bounds, chance * bounds[-1], "right")
+            self.taught = self.inputs = drawn[:, None]
             self.own_inputs = np.arange(count)
             self.lexicons = choices(count, self.own_inputs, self.inputs[:, 0], np.ones(count))
         else:
             everything = np.arange(len(frequencies))
             self.inputs = np.broadcast_to(everything, (count, len(everything)))
-            self.taught = np.broadcast_to(
-                everything[frequencies > 0], (count, np.count_nonzero(frequencies))
-            )
+            taught = everything[frequencies > 0]
+            self.taught = np.broadcast_to(taught, (count, len(taught)))
             self.own_inputs = np.zeros(count, dtype=np.int64)
             self.lexicons = choices(1, np.zeros_like(everything), everything, frequencies)
         self.population.share(lexicons=self.lexicons)
@@ -129,9 +127,15 @@ class Society:
             ),
         )
         self.yardstick = Yardstick(
-            *(mixtures, np.where(common, size + self.batch, self.rows), self.batch),
-            *(size, size + count, self.lexicons, self.own_inputs),
-            *(plan.setup.measure.sample, plan.setup.measure.exact),
+            mixtures=mixtures,
+            own_mixture=np.where(common, size + self.batch, self.rows),
+            replicate=self.batch,
+            first_common=size,
+            first_founders=size + count,
+            inputs=self.lexicons,
+            own_inputs=self.own_inputs,
+            sample=plan.setup.measure.sample,
+            exact=plan.setup.measure.exact,
         )
 
     def input_shares(self) -> np.ndarray:
@@ -146,7 +150,7 @@ class Society:
             counts /= counts.sum(axis=1, keepdims=True)
             # Until she has heard anything, she talks about what the teachers do.
             usual = np.add.reduceat(counts * self.teacher[:, None], self.rows[:: self.plan.size])
-            waiting = passes_on & ~knows & usual.any(axis=1)[self.batch]
+            waiting = passes_on & ~knows & (usual.sum(axis=1)[self.batch] > 0)
             counts[waiting] = usual[self.batch[waiting]]
         return counts / counts.sum(axis=1, keepdims=True)
 

@@ -108,7 +108,8 @@ def tableau_html(
     more = f"<caption style='caption-side:bottom'>and {drawing.left_out} more candidates</caption>"
     body = more * bool(drawing.left_out) + "".join(f"<tr>{line}</tr>" for line in lines)
     # The class keeps a notebook's MathJax from reading names with $ as formulas.
-    return f'<table class="tableau tex2jax_ignore mathjax_ignore" style="border-collapse:collapse;margin:4px 0">{body}</table>'
+    style = "border-collapse:collapse;margin:4px 0"
+    return f'<table class="tableau tex2jax_ignore mathjax_ignore" style="{style}">{body}</table>'
 
 
 def language_html(language: Language, q: float = 1.5) -> str:

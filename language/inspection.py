@@ -56,7 +56,7 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
         yield "This file holds frequencies only. Name it in language.frequencies, beside tableaux."
         return
     if not counted:
-        yield "There are no frequencies: inputs are equally likely, and teachers speak by their ranks."
+        yield "There are no frequencies: inputs are equally likely, and teachers need ranks."
     if tests := [f"/{t.input}/" for t in tableaux if not t.frequency]:
         yield f"Test items, predicted but never taught: {_some(tests)}."
     if (
@@ -76,15 +76,17 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
     if faithful := language.faithfulness_constraints:
         yield f"Taken for faithfulness constraints: {_some(faithful)}."
     if language.fixed_rankings:
-        yield f"Fixed rankings: {_some([f'{names[h]} ≫ {names[k]}' for h, k in language.fixed_rankings])}."
+        pairs = [f"{names[higher]} ≫ {names[lower]}" for higher, lower in language.fixed_rankings]
+        yield f"Fixed rankings: {_some(pairs)}."
 
     if any(t.neighbours is None for t in tableaux):
         yield "There is no neighbourhood, which annealing needs. Try one with --neighbours."
         return
     degrees = np.concatenate(
-        [np.bincount(np.ravel(t.neighbours), minlength=len(t.forms)) for t in tableaux]
-    )  # type: ignore[arg-type]
-    yield f"Each candidate has {degrees.min()} to {degrees.max()} neighbours, {degrees.mean():.1f} on average."
+        [np.bincount(np.asarray(t.neighbours).ravel(), minlength=len(t.forms)) for t in tableaux]
+    )
+    span = f"{degrees.min()} to {degrees.max()}"
+    yield f"Each candidate has {span} neighbours, {degrees.mean():.1f} on average."
     if apart := [f"/{tableau.input}/" for tableau, _ in cut_off(language)]:
         yield f"The neighbourhood is disconnected, and cannot be annealed, for {_some(apart)}."
     elif degrees.sum() == sum(len(t.forms) * (len(t.forms) - 1) for t in tableaux):

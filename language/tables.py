@@ -38,7 +38,7 @@ class _Entry(NamedTuple):
     line: int
     form: str
     parse: str
-    count: float
+    tokens: float
     marks: tuple[float, ...]
     input_frequency: float | None
 
@@ -186,7 +186,7 @@ def _tableau(word: str, blocks: list[list[_Entry]], scattered: bool, sign: float
     entries = [entry for block in blocks for entry in block]
     counts = dict.fromkeys(map(candidate, entries), 0.0)
     for entry in entries:
-        counts[candidate(entry)] += entry.count
+        counts[candidate(entry)] += entry.tokens
     observed: dict[str, float] = {}
     for (form, parse, _), count in counts.items():
         earlier = observed.get(form, 0.0)

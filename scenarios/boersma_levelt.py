@@ -96,7 +96,7 @@ def _orders(times: pd.DataFrame) -> pd.DataFrame:
 def _comparison(ranks: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
     from scipy import stats
 
-    runs, rows = len(times), []
+    runs, rows = len(times), list[tuple[Any, ...]]()
     for row in ranks[ranks["data"].isin([400, 1200, 5000])].itertuples():
         half = stats.t.ppf(0.975, runs - 1) * row.sd / np.sqrt(runs)
         published = PUBLISHED_RANKS.get((row.constraint, row.data), np.nan)

@@ -41,7 +41,7 @@ class Folder:
                     writer.write_table(table, BATCH_ROWS)
 
     def read_parts(self, name: str, jobs: int) -> Iterator[pa.RecordBatch]:
-        """Give one table's batches in order, and an empty one for each part that has only columns."""
+        """Give one table's batches in order. Each part begins with an empty one."""
         for job in range(jobs):
             with zipfile.ZipFile(self._part(job)) as archive:
                 if name in archive.namelist():

@@ -17,7 +17,7 @@ _CODE = ("python", "rule", "production", "agent")
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Join nested keys with dots, so that TOML's a.b = 1 and "a.b" = 1 mean the same."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and value:
             flat |= flatten(value, f"{prefix}{key}.")
@@ -66,7 +66,7 @@ def names_a_file(key: str, value: Any) -> bool:
 
 
 def map_files(settings: Any, change: Callable[[str, Any], Any], key: str = "") -> Any:
-    """Copy settings with `change(key, value)` for each path, and each object that TOML cannot hold."""
+    """Copy settings with `change(key, value)` for each path, and each object foreign to TOML."""
     if isinstance(settings, Mapping):
         return {name: map_files(value, change, str(name)) for name, value in settings.items()}
     if type(settings) in (list, tuple):

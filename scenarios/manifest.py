@@ -9,8 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from tradita.environment.records import plain
 from tradita.language.mistakes import TraditaError, at
-from tradita.scenarios.table_files import atomically, plain
+from tradita.scenarios.table_files import atomically
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"

@@ -18,43 +18,40 @@ _GRAMMARS, _INPUTS = 30, 100  # how many of each are searched for a second local
 
 
 def before_running(cells: Sequence[Cell]) -> list[str]:
-    notes, flawless = {}, {}
+    notes, flawless = list[str](), dict[tuple, bool]()
     for cell in cells:
         plan = cell.plan
-        notes |= dict.fromkeys(plan.language.notes)
+        notes += plan.language.notes
         asked = sum(group.count for group, _ in named_groups(plan.setup))
-        if (
-            asked != plan.size
-            and plan.graph is not None
-            and any(g.given("count") for g in plan.setup.children)
-        ):
+        if asked != plan.size and any(g.given("count") for g in plan.setup.children) and plan.graph:
             children = plan.size - plan.teachers
-            notes[
+            notes.append(
                 f"The graph sets the numbers: {plan.teachers} teachers and {children} children."
-            ] = None
-        for breed in plan.breeds:
-            schedule = breed.settings.annealing
-            if (
-                breed.anneals
-                and breed.settings.count
-                and schedule.k_min is None
-                and not schedule.unmoved
-            ):
-                same = (
-                    plan.language,
-                    breed.rank_ranges.tobytes(),
-                    breed.traits[["theory", "noise", "q", "learns"]].item(),
-                )
-                if same not in flawless:
-                    flawless[same] = _cannot_err(plan, breed)
-                if flawless[same]:
-                    notes[
-                        f"Annealing cannot make the group '{breed.settings.name}' err: under their "
-                        "ranks the winner is the only local optimum, and a walk goes on until it "
-                        "gets there. Cut the schedule short with annealing.k_min, or use a "
-                        "language with several local optima."
-                    ] = None
-    return list(notes)
+            )
+        for breed in filter(_walks_until_frozen, plan.breeds):
+            grammar = breed.traits[["theory", "noise", "q", "learns"]].item()
+            same = plan.language, breed.rank_ranges.tobytes(), grammar
+            if same not in flawless:
+                flawless[same] = _cannot_err(plan, breed)
+            if flawless[same]:
+                later = breed.teacher and (plan.setup.generations > 1 or plan.setup.ages)
+                notes.append(_cannot_err_note(str(breed.settings.name), bool(later)))
+    return list(dict.fromkeys(notes))
+
+
+def _walks_until_frozen(breed: Breed) -> bool:
+    schedule = breed.settings.annealing
+    return breed.anneals and breed.settings.count > 0 and not schedule.given("k_min", "unmoved")
+
+
+def _cannot_err_note(group: str, has_successors: bool) -> str:
+    why = "under their ranks the winner is the only local optimum, and every walk ends there."
+    if has_successors:
+        return f"Annealing cannot make the founders in '{group}' err: {why} Their successors may."
+    return (
+        f"Annealing cannot make the group '{group}' err: {why} Cut the schedule short with "
+        "annealing.k_min, or use a language with several local optima."
+    )
 
 
 def _cannot_err(plan: Plan, breed: Breed) -> bool:
@@ -68,9 +65,12 @@ def _cannot_err(plan: Plan, breed: Breed) -> bool:
         np.ptp(population.ranks) + 10 if breed.settings.learns else breed.traits["noise"] + 1e-6
     )
     population.ranks[1:] += rng.normal(0, spread, population.ranks[1:].shape)
-    for i in rng.permutation(np.flatnonzero(plan.language.frequencies))[:_INPUTS]:
+    for i in rng.permutation(np.flatnonzero(plan.language.frequencies))[:_INPUTS].tolist():
         violations = plan.language.tableaux[i].violations
-        if any(np.ptp(violations[local_optima(population, row, i)], axis=0).any() for row in rows):
+        if any(
+            np.ptp(violations[local_optima(population, row, i)], axis=0).any()
+            for row in rows.tolist()
+        ):
             return False
     return True
 

@@ -1,5 +1,7 @@
 """Each replicate's result in one row: the unit of every statistic."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -38,7 +40,7 @@ def outcomes(simulation: Simulation) -> pa.Table:
         with np.errstate(invalid="ignore"):
             return np.where(mask, end[column], 0).sum(axis=1) / mask.sum(axis=1)
 
-    table = {"replicate": end["replicate"][:, 0], "rounds": end["round"][:, 0]}
+    table: dict[str, Any] = {"replicate": end["replicate"][:, 0], "last_round": end["round"][:, 0]}
     table |= {column: mean(column, who) for column in MEANS}
     table["teacher_error_rate"] = mean("error_rate", teacher)
     table["surpasses_by"] = mean("jsd_competence", teacher) - table["jsd_competence"]

@@ -13,12 +13,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tradita.environment.records import plain
 from tradita.language.mistakes import TraditaError, unknown
 from tradita.scenarios import fit, summary, transmission
+from tradita.scenarios.fit import Likelihood
 from tradita.scenarios.folder import open_folder, refuse_if_used
 from tradita.scenarios.manifest import Manifest
 from tradita.scenarios.snapshot import SCENARIO, Files
-from tradita.scenarios.table_files import FORMATS, plain, read_batches
+from tradita.scenarios.table_files import FORMATS, read_batches
 
 DRAWN_ROWS = 1_000_000  # as much of any table as the command line loads, to draw it
 _SMALL = ("outcomes", "summary", "comparisons", "network")
@@ -104,7 +106,7 @@ class Results:
         return name in self._tables and len(self._tables[name]) > 0
 
     def table(self, name: str, **where: Any) -> pd.DataFrame:
-        """Give a table, or just the rows with these values, as in `table("ranks", role="child")`."""
+        """Give a table, or its rows with these values, as in `table("ranks", role="child")`."""
         if name in self._frames and not where:
             return self._frames[name]
         table = self._arrow(name)
@@ -171,7 +173,7 @@ class Results:
         """Set what one cell's children learned beside what their teachers say."""
         return fit.fit(self.cell("forms", labels))
 
-    def likelihood(self) -> "fit.Likelihood":
+    def likelihood(self) -> Likelihood:
         """How likely the first cell's corpus is under the children's mean speech."""
         if not self.manifest.total_frequency:
             raise TraditaError("a likelihood needs corpus teachers")

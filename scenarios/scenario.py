@@ -108,7 +108,7 @@ class Scenario(Setup):
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Self:
-        """Open a scenario file, a built-in scenario, a results folder, or a bare file of tableaux."""
+        """Open a scenario file, a built-in scenario, a results folder or a file of tableaux."""
         path, builtin = Path(source), builtin_scenarios()
         if str(source) in builtin and not path.is_file():
             path = builtin[str(source)]
@@ -176,7 +176,7 @@ class Scenario(Setup):
         """List each cell's labels and the keys that it sets."""
         refuse_above(
             MAX_CELLS,
-            math.prod(map(len, self.sweep.values())) * len(self.conditions or [0]),
+            math.prod(map(len, self.sweep.values())) * max(len(self.conditions), 1),
             "cells",
         )
         axes = []

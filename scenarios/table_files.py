@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
+from tradita.environment.records import plain
 from tradita.language.cells import shield, unshield
 from tradita.language.mistakes import TraditaError, at
 
@@ -28,14 +29,6 @@ def atomically(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-
-
-def plain(schema: pa.Schema) -> pa.Schema:
-    """Spell out the names that are held as numbers."""
-    text = (pa.types.is_dictionary, pa.types.is_large_string)
-    return pa.schema(
-        (f.name, pa.string() if any(test(f.type) for test in text) else f.type) for f in schema
-    )
 
 
 def _rename(batch: pa.RecordBatch, change: Callable[[str], str]) -> pa.RecordBatch:

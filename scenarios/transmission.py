@@ -1,4 +1,4 @@
-"""Which languages survive: agents labelled by the forms they prefer, and the chain between labels."""
+"""Which languages survive: agents labelled by their likeliest forms, and the labels' chain."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tradita.scenarios.runner import run as run
     from tradita.scenarios.scenario import Scenario as Scenario
     from tradita.scenarios.speaking import speak as speak
+    from tradita.serving import serve as serve
     from tradita.serving import view as view
 
 # Each name is imported when first used, so that `tradita --help` need not wait for numba.
@@ -38,7 +39,7 @@ _HOMES = {
     "scenarios.runner": ("results_of", "run"),
     "scenarios.scenario": ("Scenario",),
     "scenarios.speaking": ("speak",),
-    "serving": ("view",),
+    "serving": ("serve", "view"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

@@ -259,8 +259,9 @@ def serve(
     ] = True,
 ) -> None:
     """Watch a community in the browser, on 127.0.0.1."""
-    from tradita import serving
+    from tradita import serving, terminal
 
+    terminal.explain_waits()
     serving.serve(source, port, open_browser)
 
 

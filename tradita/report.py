@@ -12,7 +12,7 @@ import jinja2
 from matplotlib import rc_context
 
 from tradita import wording
-from tradita.plots import community, generations, sweeps
+from tradita.plots import community, generations, network, sweeps
 from tradita.plots.style import Plot, cell_name
 from tradita.scenarios.results import Results
 from tradita.scenarios.snapshot import SCENARIO
@@ -27,7 +27,7 @@ _OF_ALL_CELLS = (
     *(sweeps.progress, generations.preferences),
 )
 _OF_ONE_CELL = (
-    *(generations.transitions, community.jsd, community.graph, community.ranks),
+    *(generations.transitions, community.jsd, network.graph, community.ranks),
     *(community.curves, community.fit),
 )
 

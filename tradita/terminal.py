@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -37,6 +38,7 @@ class _Notes(logging.Handler):
         say(f"Note: {record.getMessage()}")
 
 
+@cache
 def explain_waits() -> None:
     """Print the library's notes, and a word when kernels start to compile."""
     from numba.core import event
@@ -47,7 +49,7 @@ def explain_waits() -> None:
         def on_start(self, started: event.Event) -> None:
             if not self.said:
                 self.said = True
-                say("Compiling Tradita's kernels. This takes up to half a minute, once.")
+                say("Compiling Tradita's kernels. This happens once, and may take half a minute.")
 
         def on_end(self, ended: event.Event) -> None:
             pass

@@ -35,7 +35,8 @@ def counted(count: int, one: str, many: str = "") -> str:
 def extent(results: Results) -> str:
     runs, replicates = len(results.outcomes), results.manifest.replicates
     cells = f"{counted(runs // replicates, 'cell')} × " * bool(results.swept)
-    return f"{results.manifest.name}: {cells}{counted(replicates if results.swept else runs, 'replicate')}"
+    each = counted(replicates if results.swept else runs, "replicate")
+    return f"{results.manifest.name}: {cells}{each}"
 
 
 def findings(results: Results) -> list[str]:
@@ -54,7 +55,8 @@ def findings(results: Results) -> list[str]:
     change = "is" if pd.isna(start) else f"went from {start:.3f} to"
     who = "children's" if len(children) else "teachers'"
     lines.append(
-        f"The {who} mean JSD {change} {mean['jsd']:.3f} bits; sampling alone gives {mean['jsd_floor']:.3f}."
+        f"The {who} mean JSD {change} {mean['jsd']:.3f} bits; "
+        f"sampling alone gives {mean['jsd_floor']:.3f}."
     )
     if agents["generation"].max() > 1:
         lines.append(f"The last generation is {mean['jsd_founders']:.3f} bits from the founders.")

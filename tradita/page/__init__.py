@@ -1,0 +1,1 @@
+"""The browser page. It needs the extra `viz`."""

@@ -1,7 +1,10 @@
 """Figures of transmission: what becomes of a language as it is handed down."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -42,28 +45,33 @@ def _has_generations(results: Results) -> bool:
     return results.agents["generation"].max() > 1
 
 
+def commonest(table: pd.DataFrame, swept: list[str]) -> pd.Index:
+    means = table.groupby([*swept, "form", "generation"], sort=False)["share"].mean()
+    peak = means.groupby("form", sort=False).max()
+    return peak[peak > 0.002].nlargest(MOST_FORMS).index
+
+
+def draw_shares(axes: Axes, table: pd.DataFrame, forms: pd.Index) -> dict[str, Any]:
+    entries = {}
+    for k, form in enumerate(forms):
+        runs = table[table["form"] == form].pivot(
+            index="generation", columns="replicate", values="share"
+        )
+        lines = [np.column_stack([runs.index, runs[r]]) for r in runs.columns[:MOST_RUNS]]
+        axes.add_collection(LineCollection(lines, color=colour(k), alpha=0.25, linewidth=0.6))
+        (entries[text(form, 28)],) = axes.plot(runs.mean(axis=1), color=colour(k), linewidth=2)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    return entries
+
+
 def shares(results: Results) -> Plot | None:
     if not (_has_generations(results) and results.has("forms")):
         return None
     table = form_shares(results.forms, results.swept)
-    peak = (
-        table.groupby([*results.swept, "form", "generation"], sort=False)["share"]
-        .mean()
-        .groupby("form", sort=False)
-        .max()
-    )
-    forms = peak[peak > 0.002].nlargest(MOST_FORMS).index
+    forms = commonest(table, results.swept)
     figure, parts, cut = facets(table, results.swept, "Generation", "Share of speech")
-    entries = {}
     for axes, part in parts:
-        for k, form in enumerate(forms):
-            runs = part[part["form"] == form].pivot(
-                index="generation", columns="replicate", values="share"
-            )
-            lines = [np.column_stack([runs.index, runs[r]]) for r in runs.columns[:MOST_RUNS]]
-            axes.add_collection(LineCollection(lines, color=colour(k), alpha=0.25, linewidth=0.6))
-            (entries[text(form, 28)],) = axes.plot(runs.mean(axis=1), color=colour(k), linewidth=2)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        entries = draw_shares(axes, part, forms)
     legend(figure, entries, "Form")
     return Plot(
         figure,
@@ -95,8 +103,8 @@ def drift(results: Results) -> Plot | None:
     return Plot(
         figure,
         "Drift from the founders",
-        "The learners' mean JSD from the first teachers at the end of each generation, with its 95% "
-        "interval over replicates." + cut,
+        "The learners' mean JSD from the first teachers at the end of each generation, with its "
+        "95% interval over replicates." + cut,
     )
 
 
@@ -172,5 +180,6 @@ def preferences(results: Results) -> Plot | None:
     return Plot(
         figure,
         "The languages that learners end with",
-        "A language is a learner's likeliest form for each input. The commonest are drawn, for up to six cells.",
+        "A language is a learner's likeliest form for each input. The commonest are drawn, for "
+        "up to six cells.",
     )

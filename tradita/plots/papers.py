@@ -32,11 +32,13 @@ def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
 
     times, (axes,) = panels(1, "Data heard when Faith overtook the constraint", "Learners")
     runs = tables["runs"][list(boersma_levelt.MARKEDNESS)]
-    bins = np.arange(0, runs.max().max() + 50, 25).tolist()
+    bins = np.arange(0, boersma_levelt.DATA * 0.6, 25)
     legend(
         times,
         {
-            c: axes.hist(runs[c].dropna(), bins, color=colour(k), alpha=0.6)[2][0]
+            c: axes.stairs(
+                *np.histogram(runs[c].dropna(), bins), fill=True, color=colour(k), alpha=0.6
+            )
             for k, c in enumerate(runs)
         },
     )
@@ -48,13 +50,14 @@ def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     axes.invert_yaxis()
     axes.margins(x=0.15)
     axes.grid(False)
+    sampled = tables["curves"]["replicate"].max()
     band = "Bands hold the middle 80% of learners."
     return {
         "figure-2": Plot(ranks, "Figure 2: ranks", f"Mean ranks as the data come in. {band}"),
         "figure-3": Plot(
             curves,
             "Figure 3: learning curves",
-            f"Five syllable types, for the first {tables['curves']['replicate'].max():,} learners. {band}",
+            f"Five syllable types, for the first {sampled:,} learners. {band}",
         ),
         "times": Plot(
             times, "Times of acquisition", "When each markedness constraint was first overtaken."

@@ -94,7 +94,7 @@ def legend(figure: Figure, entries: dict[str, Any], title: str | None = None) ->
 
 
 def clock(table: pd.DataFrame, agents: pd.DataFrame) -> tuple[pd.Series, np.ndarray]:
-    """Count a table's rounds on through the generations, and give the rounds at which they change."""
+    """Count a table's rounds on through the generations, and say where those change."""
     lengths = agents.groupby("generation")["round"].max()
     starts = lengths.cumsum() - lengths
     return table["generation"].map(starts) + table["round"], starts.to_numpy()[1:]

@@ -1,6 +1,7 @@
 """Figures that compare the cells of a sweep."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,7 +97,7 @@ def outcome(results: Results) -> Plot | None:
         if numeric and min(levels) > 0 and max(levels) >= 10 * min(levels):
             log_axis(axes)
         if not numeric:
-            tilt = (
+            tilt: dict[str, Any] = (
                 {"rotation": 30, "ha": "right"}
                 if sum(len(str(level)) for level in levels) > 60 / len(parts)
                 else {}
@@ -132,7 +133,7 @@ def heatmap(results: Results) -> Plot | None:
         ticks(range(0, len(labels), step), [text(label, 20) for label in labels[::step]])
     for (row, column), value in np.ndenumerate(grid.to_numpy()) if grid.size <= 100 else ():
         shown = "–" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}"
-        dark = not np.isnan(value) and image.norm(value) < 0.6
+        dark = not np.isnan(value) and np.asarray(image.norm(value)) < 0.6
         axes.text(
             column,
             row,
@@ -150,7 +151,7 @@ def progress(results: Results) -> Plot | None:
     table, swept = learners(results.agents).dropna(subset="jsd"), results.swept
     if len(results.outcomes) < 2 or table["round"].nunique() < 2:
         return None
-    if results.outcomes.groupby(swept or (lambda _: 0))["rounds"].nunique().max() > 1:
+    if results.outcomes.groupby(swept or (lambda _: 0))["last_round"].nunique().max() > 1:
         return None  # a mean over the runs that have not yet stopped would mislead
     means = (
         table.groupby([*swept, "replicate", "generation", "round"], sort=False)["jsd"]

@@ -1,0 +1,48 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from tradita.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if "TRADITA_CORPUS" not in os.environ:
+        pytest.skip("TRADITA_CORPUS does not name the folder of real tableau files")
+    return Path(os.environ["TRADITA_CORPUS"])
+
+
+@pytest.fixture(scope="session")
+def praat():
+    if not shutil.which("praat"):
+        pytest.skip("Praat is not installed")
+
+
+class Printed(NamedTuple):
+    out: str
+    err: str
+    failed: bool
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Run the command line in an empty folder. A traceback would fail the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tradita", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        code = stop.value.code
+        return Printed(out, err + (code if isinstance(code, str) else ""), bool(code))
+
+    return run

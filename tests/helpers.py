@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import tradita
+
+ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT / "tests" / "reference"
+TABLES = ("agents", "ranks", "forms", "outcomes")
+
+
+def one_tableau(violations, pairs=None, **fields):
+    """A language with the input w, the candidates c0, c1... and the constraints C0, C1..."""
+    violations = np.array(violations, dtype=float)
+    names = tuple(f"c{k}" for k in range(len(violations)))
+    tableau = tradita.Tableau("w", names, violations, names)
+    if pairs is not None:
+        tableau = tableau.with_neighbours(pairs)
+    return tradita.Language(
+        tuple(f"C{c}" for c in range(violations.shape[1])), (tableau,), **fields
+    )
+
+
+def ranked(ranks):
+    return {f"C{c}": float(rank) for c, rank in enumerate(ranks)}
+
+
+def speech(language, samples=None, **teacher):
+    table = tradita.speak(tradita.Scenario(language=language, teachers=teacher), samples=samples)
+    return table["probability"].to_numpy()
+
+
+def learner(language, **child):
+    settings = {"teachers": {"noise": 0}, "children": child, "measure": {"sample": 0}}
+    return tradita.Community(tradita.Scenario(language=language, **settings)).agent_at(1)
+
+
+def assert_drawn_from(shares, n, probabilities):
+    """A chi-squared test at 1 in 10,000, with the rare outcomes pooled."""
+    counts, expected = np.asarray(shares) * n, np.asarray(probabilities) * n
+    assert counts[expected == 0].sum() == 0
+    rare = expected < 10
+    if expected[rare].sum() > 1:
+        counts, expected = (np.append(x[~rare], x[rare].sum()) for x in (counts, expected))
+    else:
+        assert counts[rare].sum() < 10
+        counts, expected = counts[~rare], expected[~rare]
+    if len(counts) > 1:
+        assert stats.chi2.sf(((counts - expected) ** 2 / expected).sum(), len(counts) - 1) > 1e-4
+
+
+def assert_same_source(one, other, n):
+    """Two samples of n, as shares, by the same test."""
+    counts = np.rint(np.array([one, other]) * n)
+    rare = counts.sum(axis=0) < 20
+    table = np.column_stack([counts[:, ~rare], counts[:, rare].sum(axis=1) + 1])
+    assert stats.chi2_contingency(table).pvalue > 1e-4
+
+
+def assert_same_tables(one, other, names=TABLES):
+    for name in names:
+        pd.testing.assert_frame_equal(one.table(name), other.table(name), check_exact=True)
+
+
+def last_children(results, name="agents"):
+    table = results.table(name, role="child")
+    table = table[table["generation"] == table["generation"].max()]
+    return table[table["round"] == table["round"].max()]

@@ -1,0 +1,139 @@
+"""The page's pictures. Their margins are fixed, which keeps them steady and halves the time."""
+
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from tradita.agents.agent import Speaker
+from tradita.page.watching import Watched
+from tradita.plots import community, generations, network
+from tradita.plots.style import (
+    JSD_COLOURS,
+    MEASURE_NAMES,
+    clock,
+    colour,
+    dashes,
+    mark_generations,
+    text,
+    tidy,
+)
+
+_SIZE, _DPI, _NUMBERED = (5.0, 3.1), 130, 60
+_LEGEND: dict = {"frameon": False, "fontsize": 8, "handlelength": 1.4}
+
+
+def _axes(x: str, y: str, right: float = 0.98, top: float = 0.97, width: float = _SIZE[0]) -> Axes:
+    left = 0.62 / width
+    axes = Figure((width, _SIZE[1])).add_axes((left, 0.15, right - left, top - 0.15))
+    axes.set(xlabel=x, ylabel=y)
+    return tidy(axes)
+
+
+def _png(axes: Axes) -> bytes:
+    picture, figure = io.BytesIO(), axes.get_figure(root=True)
+    assert figure is not None
+    with warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
+        figure.savefig(picture, format="png", dpi=_DPI, pil_kwargs={"compress_level": 1})
+    return picture.getvalue()
+
+
+def _recorded(model: Watched, table: str, agent: int | None = None) -> pd.DataFrame:
+    return model.simulation.records.frame(table, agent)
+
+
+def graph(model: Watched, chosen: Speaker) -> bytes:
+    figure = Figure(_SIZE)
+    axes = figure.add_axes((0, 0.07, 0.84, 0.93))
+    size = network.draw_edges(axes, model.graph, model.places)
+    # The scale is that of the worst moment so far, so that colours can be seen to fade.
+    worst = max(chunk["jsd"].max() for chunk in model.simulation.records.chunks("agents"))
+    scale = Normalize(0, max(worst, 0.01))
+    for role in "teacher", "child":
+        agents = [agent for agent in model.agents if agent.role == role]
+        at = np.array([model.places[agent.node] for agent in agents]).reshape(-1, 2)
+        values = [agent.jsd for agent in agents]
+        dots = network.draw_nodes(
+            axes, at, role == "teacher", size, c=values, cmap=JSD_COLOURS, norm=scale
+        )
+    x, y = model.places[chosen.node]
+    axes.scatter(x, y, 2.2 * size + 50, facecolors="none", edgecolors="black", zorder=3)
+    for agent in model.agents if len(model.agents) <= _NUMBERED // 2 else ():
+        x, y = model.places[agent.node]
+        ink = "white" if agent.jsd > 0.45 * max(worst, 0.01) else "black"
+        axes.text(
+            x, y, text(agent.node, 3), ha="center", va="center_baseline", fontsize=7, color=ink
+        )
+    bar = figure.colorbar(
+        dots, figure.add_axes((0.85, 0.15, 0.025, 0.8)), label=MEASURE_NAMES["jsd"]
+    )
+    bar.ax.tick_params(labelsize=8)
+    markers = network.role_markers()
+    figure.legend(
+        list(markers.values()), list(markers), loc="lower center", ncols=2, borderpad=0, **_LEGEND
+    )
+    return _png(axes)
+
+
+def jsd(model: Watched) -> bytes:
+    axes = _axes("Round", MEASURE_NAMES["jsd"], top=0.9)
+    entries = community.draw_jsd(axes, _recorded(model, "agents"))
+    axes.set_xlim(0, max(axes.dataLim.x1, min(model.plan.setup.rounds, 100), 1))
+    axes.legend(
+        list(entries.values()),
+        list(entries),
+        loc="lower right",
+        bbox_to_anchor=(1.02, 1),
+        ncols=4,
+        columnspacing=0.9,
+        **_LEGEND,
+    )
+    return _png(axes)
+
+
+def ranks(model: Watched, agent: Speaker) -> bytes:
+    axes = _axes("Round", "Rank", right=0.72)
+    table = _recorded(model, "ranks", agent.unique_id)
+    time, starts = clock(table, table)
+    names = model.language.constraints
+    history = table["rank"].to_numpy().reshape(-1, len(names))
+    moved = np.argsort(-np.ptp(history, axis=0), kind="stable")[:15]
+    shown = moved[np.argsort(-history[-1, moved], kind="stable")].tolist()
+    lines = [
+        axes.plot(
+            time[:: len(names)],
+            history[:, c],
+            dashes(c),
+            color=colour(c),
+            marker="." * (len(history) == 1),
+        )[0]
+        for c in shown
+    ]
+    mark_generations(axes, starts)
+    axes.set_xlim(0, max(time.max(), 1))
+    axes.legend(
+        lines,
+        [text(names[c], 17) for c in shown],
+        loc="upper left",
+        bbox_to_anchor=(1, 1.03),
+        labelspacing=0.3,
+        **_LEGEND,
+    )
+    return _png(axes)
+
+
+def shares(model: Watched) -> bytes | None:
+    if (forms := _recorded(model, "forms")).empty:
+        return None
+    axes = _axes("Generation (0 is the founders)", "Share of speech", right=0.8, width=2 * _SIZE[0])
+    table = generations.form_shares(forms, [])
+    entries = generations.draw_shares(axes, table, generations.commonest(table, []))
+    axes.set_ylim(bottom=0)
+    axes.legend(
+        list(entries.values()), list(entries), loc="upper left", bbox_to_anchor=(1, 1), **_LEGEND
+    )
+    return _png(axes)

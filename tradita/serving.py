@@ -1,0 +1,84 @@
+"""Open the browser page: from a server on 127.0.0.1, or in a notebook."""
+
+import os
+import socket
+import sys
+import warnings
+import webbrowser
+from importlib.util import find_spec
+from typing import Any
+
+from tradita import terminal
+from tradita.language.mistakes import TraditaError
+from tradita.scenarios.scenario import Scenario
+
+Source = Scenario | str | os.PathLike[str]
+HOST = "127.0.0.1"
+_SOLARA = {
+    "SOLARA_APP": "tradita.page.served",
+    "SOLARA_MODE": "production",
+    "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false",
+    "SOLARA_THEME_SHOW_BANNER": "false",
+    "SOLARA_THEME_LOADER": "plain",
+    "SOLARA_KERNEL_CULL_TIMEOUT": "10m",
+}
+
+
+def _require_viz() -> None:
+    if not (find_spec("solara") and find_spec("altair")):
+        raise TraditaError('the page needs Solara. In Tradita\'s folder: pip install ".[viz]"')
+
+
+def view(source: Source = "village") -> Any:
+    """Give the page, for a Jupyter notebook to display."""
+    _require_viz()
+    from tradita.page.layout import Page
+    from tradita.page.watching import offered
+
+    return Page(offered(source))
+
+
+def serve(source: Source = "village", port: int = 8765, open_browser: bool = True) -> None:
+    """Serve the page on this machine alone, until Ctrl-C."""
+    _require_viz()
+    os.environ.update(_SOLARA)
+    warnings.filterwarnings("ignore", "Cookies with samesite")  # advice for embedded pages
+    import uvicorn
+
+    from tradita.page import served, watching
+
+    served.scenarios.update(watching.offered(source))
+    # Mistakes show here and now, and the first tab need not wait for the kernels to compile.
+    watching.warm_up(next(iter(served.scenarios.values())))
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise TraditaError(f"port {port}: {cause}. Choose another with --port") from None
+
+    from solara.server.starlette import app
+
+    config = uvicorn.Config(_for_own_pages(app), log_level="warning", timeout_graceful_shutdown=1)
+    terminal.say(f"Tradita is at http://{HOST}:{port}. Ctrl-C stops it.")
+    if open_browser:
+        webbrowser.open(f"http://{HOST}:{port}")
+    try:
+        uvicorn.Server(config).run([listener])
+    except KeyboardInterrupt:
+        print(file=sys.stderr)
+
+
+def _for_own_pages(app: Any) -> Any:
+    """Any web page can call 127.0.0.1 through her browser. Only Tradita's own may read her data."""
+    from starlette.datastructures import Headers
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
+    from starlette.websockets import WebSocketClose
+
+    async def guarded(scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] == "websocket":
+            headers = Headers(scope=scope)
+            if headers.get("origin") not in (None, f"http://{headers['host']}"):
+                return await WebSocketClose(1008)(scope, receive, send)
+        return await app(scope, receive, send)
+
+    return TrustedHostMiddleware(guarded, [HOST, "localhost"])
