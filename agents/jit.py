@@ -17,26 +17,16 @@ import numpy as np
 import platformdirs
 from numba.extending import register_jitable
 
-from tradita.agents.lowering import RoutineCompiler, call_python, either, refer
+from tradita.agents import lowering
 
-__all__ = [
-    "Record",
-    "call_python",
-    "either",
-    "inline",
-    "kernel",
-    "refer",
-    "routine",
-    "signed",
-    "view",
-]
+call_python, either, refer = lowering.call_python, lowering.either, lowering.refer
 
 Record = Any  # one element of a structured array; kernels change its fields in place
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # numba mixes signs into floats
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_ROUTINE = {**_OPTIONS, "pipeline_class": RoutineCompiler}
+_ROUTINE = {**_OPTIONS, "pipeline_class": lowering.RoutineCompiler}
 
 
 @cache

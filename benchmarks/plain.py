@@ -94,18 +94,18 @@ def _jsd(a: np.ndarray, b: np.ndarray) -> float:
 @numba.njit
 def plain_biro(
     marks: np.ndarray, neighbours: np.ndarray, q: float, t_step: float, magri: bool,
-    max_updates: int, rng: np.random.Generator,
+    unmoved: int, max_updates: int, rng: np.random.Generator,
 ) -> int:  # fmt: skip
     """One run of the poster's task, with a full test after each update. Give its updates."""
     target, ranks = rng.uniform(0, 15, 15), rng.uniform(0, 15, 15)
 
     def say(grammar: np.ndarray, n: int) -> np.ndarray:
-        return _sample(marks, neighbours, grammar, 0.0, n, q, t_step, -math.inf, 200, rng)
+        return _sample(marks, neighbours, grammar, 0.0, n, q, t_step, -math.inf, unmoved, rng)
 
+    floor = 0.0
+    for _ in range(10):
+        floor += _jsd(say(target, 100), say(target, 100)) / 10
     for updates in range(max_updates):
-        floor = 0.0
-        for _ in range(10):
-            floor += _jsd(say(target, 100), say(target, 100)) / 10
         if _jsd(say(target, 100), say(ranks, 100)) <= floor + 1e-12:
             return updates
         winner = loser = 0

@@ -124,9 +124,12 @@ def random_graph(network: Network, size: int, seed: int) -> nx.Graph:
     inside = min(degree * (1 - mixing) / max(size / count - 1, 1), 1)
     outside = min(degree * mixing / max(size - size / count, 1), 1)
     # Edges inside a community and across the whole graph, each by the linear-time generator.
-    graph = nx.disjoint_union_all([nx.fast_gnp_random_graph(n, inside, chance) for n in sizes])
+    # That fails on a chance which vanishes beside 1.
+    graph = nx.disjoint_union_all(
+        [nx.fast_gnp_random_graph(n, round(inside, 14), chance) for n in sizes]
+    )
     home = np.arange(count).repeat(sizes)
-    across = nx.fast_gnp_random_graph(size, outside, chance).edges
+    across = nx.fast_gnp_random_graph(size, round(outside, 14), chance).edges
     graph.add_edges_from((u, v) for u, v in across if home[u] != home[v])
     return graph
 

@@ -69,8 +69,8 @@ def explain(error: ValidationError, given: Any) -> TraditaError:
     first = error.errors()[0]
     path = []
     for part in first["loc"]:
-        if isinstance(part, int) and not isinstance(given, list | tuple):
-            continue  # a lone group was not written as a list
+        if isinstance(part, int) and not (isinstance(given, list | tuple) and len(given) > 1):
+            continue  # a lone group needs no number
         path.append(str(part + 1) if isinstance(part, int) else part)
         given = given.get(part) if isinstance(given, Mapping) else None
     if first["type"] == "value_error":

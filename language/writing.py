@@ -36,6 +36,9 @@ def losses(language: Language, path: str | Path) -> list[str]:
     held = {
         "constraints and violations": language.constraints and suffix == ".pairdistribution",
         "frequencies": language.has_corpus and suffix == ".otgrammar",
+        "names of parses, and merges parses that have the same violations": _WRITERS.get(suffix)
+        is _otsoft
+        and any(t.candidates != t.forms for t in language.tableaux),
         "ranks": language.ranks and suffix != ".otgrammar",
         "fixed rankings": language.fixed_rankings and suffix != ".otgrammar",
         "neighbours": language.tableaux[0].neighbours is not None,

@@ -29,7 +29,10 @@ def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def with_key(settings: Any, key: str, value: Any, section: str = "") -> Any:
     """Copy settings with one key set. It reaches every group, unless it names or numbers one."""
     head, _, rest = (key, "", "") if section in _BY_CONSTRAINT else key.partition(".")
-    if isinstance(settings, list) and section in ("teachers", "children"):
+    if section in ("teachers", "children"):
+        settings = settings if isinstance(settings, list) else [settings or {}]
+        if not all(isinstance(group, Mapping) for group in settings):
+            raise TraditaError(f"{section} should be a table of settings")
         for k, group in enumerate(settings):
             if rest and head in (str(k + 1), group.get("name")):
                 return [*settings[:k], with_key(group, rest, value), *settings[k + 1 :]]
@@ -39,7 +42,7 @@ def with_key(settings: Any, key: str, value: Any, section: str = "") -> Any:
     if section in _BY_CONSTRAINT:
         head = head.strip("\"'") if head[:1] == head[-1:] else head
     if not isinstance(settings, Mapping):
-        if settings is not None and section not in ("teachers", "children"):
+        if settings is not None:
             raise TraditaError(f"{section} is {settings!r}, so it has no key '{head}'")
         settings = {}
     rivals = _ALTERNATIVES.get(section, set())
