@@ -43,7 +43,12 @@ def outcomes(simulation: Simulation) -> pa.Table:
     table: dict[str, Any] = {"replicate": end["replicate"][:, 0], "last_round": end["round"][:, 0]}
     table |= {column: mean(column, who) for column in MEANS}
     table["teacher_error_rate"] = mean("error_rate", teacher)
-    table["surpasses_by"] = mean("jsd_competence", teacher) - table["jsd_competence"]
+    baseline = mean("jsd_competence", teacher)
+    table["surpasses_by"] = baseline - table["jsd_competence"]
+    nearer = end["jsd_competence"] < baseline[:, None]
+    table["surpassing"] = np.where(
+        np.isnan(baseline), np.nan, (nearer & who).sum(axis=1) / np.maximum(who.sum(axis=1), 1)
+    )
     table["converged"] = ((times["heard"] >= 0) | ~who).all(axis=1)
     for name, column in TIMES.items():  # for a replicate that did not converge: how far it got
         table[name] = (np.where(times[column] >= 0, times[column], end[column]) * who).max(axis=1)

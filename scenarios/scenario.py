@@ -27,8 +27,8 @@ from tradita.scenarios.saved_population import read_population
 MAX_CELLS = 10_000
 MAX_RUNS = 10_000_000
 OUTCOMES = (
-    *("jsd", "jsd_competence", "jsd_founders", "error_rate", "surpasses_by", "updates"),
-    *("heard_to_converge", "updates_to_converge"),
+    *("jsd", "jsd_competence", "jsd_founders", "error_rate", "surpasses_by", "surpassing"),
+    *("updates", "heard_to_converge", "updates_to_converge"),
 )
 FIGURES = (
     *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),

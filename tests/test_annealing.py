@@ -137,9 +137,12 @@ def test_matched_slips_err_as_often_as_annealing():
     ("ranks", "share"),
     [({"*Neg": 3, "NegFirst": 2}, 1), ({"*Neg": 2, "NegFirst": 3}, 0.5865)],
 )
-def test_sentential_negation(ranks, share):
+@pytest.mark.parametrize("depth", [5, 8])
+def test_sentential_negation(ranks, share, depth):
     schedule = {"k_values": "ranks", "k_max": 5, "t_step": 1}
-    said = table("negation", ranks=ranks, annealing=schedule)["probability"]
+    said = table({"builtin": "negation", "depth": depth}, ranks=ranks, annealing=schedule)[
+        "probability"
+    ]
     assert said[["SN V", "SN V SN"]].tolist() == pytest.approx([share, 1 - share], abs=1e-4)
 
 

@@ -37,13 +37,13 @@ def test_a_chain_of_slips_follows_its_closed_form():
 
 def test_negation_erodes_only_under_a_narrow_bottleneck():
     scenario = tradita.Scenario.load("jespersen").set(
-        {"measure.forms_sample": 100, "measure.sample": 1}
+        {"measure.forms_sample": 100, "measure.sample": 1, "replicates": 20}
     )
     last = tradita.run(scenario).table("forms", role="child", form="SN V", generation=100)
     for utterances, expected in (300, 0.99), (100, 0.29), (30, 0.18):
         runs = last[last["utterances"] == utterances].groupby("replicate")["probability"].mean()
         # The expected share is itself a mean of ten runs, and rounded.
-        assert within_error(runs, expected, max(runs.sem(), 0.005))
+        assert within_error(runs, expected, max(runs.std() / np.sqrt(10), 0.005))
 
 
 def test_interacting_maxent_learners_grow_categorical():

@@ -26,13 +26,15 @@ BASE = tradita.Scenario(
     measure={"sample": 5, "forms_sample": 5},
     acquisition={"constraint": "Faith"},
 )
-GROUP_KEYS = """count q noise default_rank markedness_rank ranks.Faith slip plasticity plasticity_noise leak
-    constraint_plasticity.Faith rank_floor chews prestige annealing.t_step annealing.t_max annealing.t_min
-    annealing.k_step annealing.k_max annealing.k_min annealing.unmoved"""
-OTHER_KEYS = """seed replicates generations rounds utterances language.length language.alphabet network.degree
-    network.rewiring network.parents network.communities network.mixing network.peer_weight measure.every
-    measure.sample measure.forms_sample convergence.threshold convergence.patience convergence.max_updates
-    acquisition.threshold acquisition.margin"""
+GROUP_KEYS = """count q noise default_rank markedness_rank ranks.Faith slip plasticity
+    plasticity_noise leak constraint_plasticity.Faith rank_floor chews prestige annealing.t_step
+    annealing.t_max annealing.t_min annealing.k_step annealing.k_max annealing.k_min
+    annealing.unmoved"""
+OTHER_KEYS = """seed replicates generations rounds utterances language.length language.alphabet
+    network.degree network.rewiring network.parents network.communities network.mixing
+    network.peer_weight measure.every measure.sample measure.forms_sample convergence.threshold
+    convergence.patience convergence.max_updates acquisition.threshold acquisition.margin"""
+
 KEYS = [
     f"{who}.{key}" for who in ("teachers", "children") for key in GROUP_KEYS.split()
 ] + OTHER_KEYS.split()

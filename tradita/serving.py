@@ -27,6 +27,7 @@ _SOLARA = {
 def _require_viz() -> None:
     if not (find_spec("solara") and find_spec("altair")):
         raise TraditaError('the page needs Solara. In Tradita\'s folder: pip install ".[viz]"')
+    warnings.filterwarnings("ignore", ".*ComponentsView: `use_state`")  # about Mesa 3.3's own code
 
 
 def view(source: Source = "village") -> Any:

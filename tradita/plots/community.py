@@ -19,6 +19,7 @@ from tradita.plots.style import (
     line_with_band,
     mark_generations,
     panels,
+    spans_time,
     text,
 )
 from tradita.scenarios.results import Results
@@ -66,7 +67,7 @@ def draw_jsd(axes: Axes, agents: pd.DataFrame) -> dict[str, Any]:
 
 def jsd(results: Results) -> Plot | None:
     agents = first_replicate(results.cell("agents")).dropna(subset="jsd")
-    if agents.empty:
+    if not spans_time(agents):
         return None
     figure, (axes,) = panels(1, "Round", MEASURE_NAMES["jsd"])
     legend(figure, draw_jsd(axes, agents))
@@ -79,7 +80,8 @@ def jsd(results: Results) -> Plot | None:
 
 
 def ranks(results: Results) -> Plot | None:
-    table = learners(results.cell("ranks"))
+    if not spans_time(table := learners(results.cell("ranks"))):
+        return None
     time, starts = clock(table, table)
     by_constraint = table.assign(time=time).groupby("constraint", sort=False)
     means = (
@@ -104,7 +106,7 @@ def ranks(results: Results) -> Plot | None:
 
 
 def curves(results: Results) -> Plot | None:
-    if not results.has("curves") or (table := results.cell("curves")).empty:
+    if not results.has("curves") or not spans_time(table := results.cell("curves")):
         return None
     time, starts = clock(table, table)
     by_input = table.assign(time=time).groupby("input", sort=False)

@@ -23,7 +23,8 @@ MEASURE_NAMES = {
     "jsd_competence": "JSD from teachers' grammars (bits)",
     "jsd_founders": "JSD from founders (bits)",
     "error_rate": "Share of speech errors",
-    "surpasses_by": "Nearer the grammar than her teachers by (bits)",
+    "surpasses_by": "Lead over teachers (bits)",
+    "surpassing": "Share who surpass their teachers",
     "updates": "Updates",
     "heard_to_converge": "Utterances until convergence",
     "updates_to_converge": "Updates until convergence",
@@ -91,6 +92,10 @@ def legend(figure: Figure, entries: dict[str, Any], title: str | None = None) ->
         list(entries.values()), list(entries), loc="outside right upper", frameon=False,
         fontsize=9, title=title, title_fontsize=9, alignment="left",
     )  # fmt: skip
+
+
+def spans_time(table: pd.DataFrame) -> bool:
+    return table["round"].nunique() > 1 or table["generation"].nunique() > 1
 
 
 def clock(table: pd.DataFrame, agents: pd.DataFrame) -> tuple[pd.Series, np.ndarray]:

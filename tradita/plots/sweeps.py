@@ -130,7 +130,7 @@ def heatmap(results: Results) -> Plot | None:
     axes.grid(False)
     for ticks, labels in (axes.set_xticks, grid.columns), (axes.set_yticks, grid.index):
         step = len(labels) // 12 + 1
-        ticks(range(0, len(labels), step), [text(label, 20) for label in labels[::step]])
+        ticks(range(0, len(labels), step), [text(label, 28) for label in labels[::step]])
     for (row, column), value in np.ndenumerate(grid.to_numpy()) if grid.size <= 100 else ():
         shown = "–" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}"
         dark = not np.isnan(value) and np.asarray(image.norm(value)) < 0.6
@@ -149,7 +149,7 @@ def heatmap(results: Results) -> Plot | None:
 
 def progress(results: Results) -> Plot | None:
     table, swept = learners(results.agents).dropna(subset="jsd"), results.swept
-    if len(results.outcomes) < 2 or table["round"].nunique() < 2:
+    if len(results.outcomes) < 2 or table.empty or results.cell("agents")["round"].nunique() < 2:
         return None
     if results.outcomes.groupby(swept or (lambda _: 0))["last_round"].nunique().max() > 1:
         return None  # a mean over the runs that have not yet stopped would mislead
