@@ -10,9 +10,7 @@ import pandas as pd
 from tradita.agents.arrays import NOW
 from tradita.agents.distribution import distribution
 from tradita.agents.grammar_view import Grammar
-from tradita.agents.learning import hear_once
 from tradita.agents.population import Population
-from tradita.agents.production import speak_once
 from tradita.agents.streams import ASKED
 from tradita.language.mistakes import TraditaError
 
@@ -76,7 +74,7 @@ class Speaker(mesa.Agent):
             people, stream = population.people[NOW], population.streams[row, ASKED:]
         if population.is_silent(row, i):
             raise TraditaError(f"the corpus has no form for /{input}/: it is a test item")
-        form = speak_once(population.tableaux, people, row, i, desk.work, stream)
+        form = desk.speak_once(population.tableaux, people, row, i, desk.work, stream)
         desk.raise_any_error()
         return population.forms[form]
 
@@ -88,7 +86,9 @@ class Speaker(mesa.Agent):
             raise TraditaError("this agent does not learn. Set learns = true for her group")
         i = population.language.input_names[input]
         heard = population.form_number(i, form)
-        updated = hear_once(population.tableaux, population.people[NOW], row, i, heard, desk.work)
+        updated = desk.hear_once(
+            population.tableaux, population.people[NOW], row, i, heard, desk.work
+        )
         desk.raise_any_error()
         return updated
 

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tradita.agents.arrays import HEAR, PRODUCE, SPEAK, People, new_work
+from tradita.agents.jit import direct
+from tradita.agents.learning import hear_once
+from tradita.agents.production import speak_once
 from tradita.agents.rules import Update
 from tradita.language.mistakes import TraditaError
 from tradita.language.plugins import blame
@@ -25,6 +28,7 @@ class Desk:
         address = ctypes.cast(self._callback, ctypes.c_void_p).value if self._callback else 0
         agents, halt = len(population.traits), population.threads.halt
         self.work = new_work(population.tableaux, agents, halt, address or 0)
+        self.speak_once, self.hear_once = direct(speak_once), direct(hear_once)
         self._note = self.work.note[0]
 
     def raise_any_error(self) -> None:

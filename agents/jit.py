@@ -56,6 +56,18 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = usual
 
 
+def direct(function: Any) -> Callable[..., Any]:
+    """Call a kernel without working out its arguments' types each time. They must not change."""
+    entries = []
+
+    def call(*arguments: Any) -> Any:
+        if not entries:
+            entries.append(function.compile(tuple(map(numba.typeof, arguments))))
+        return entries[0](*arguments)
+
+    return call
+
+
 def routine(function: Function) -> Function:
     return register_jitable(forceinline=False, **_ROUTINE)(function)  # or its caller would decide
 

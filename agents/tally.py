@@ -5,7 +5,14 @@ import numpy as np
 from tradita.agents.annealing import anneal, survey
 from tradita.agents.arrays import ANNEALING, BATCH, CORPUS, GRAMMATICAL, MAXENT, People, Work
 from tradita.agents.choices import Choices, choose, choose_slot
-from tradita.agents.grammar import bounding_holds, evaluate_all, is_steady, possible_winners, weigh
+from tradita.agents.grammar import (
+    bounding_holds,
+    evaluate_all,
+    is_steady,
+    optimum,
+    possible_winners,
+    weigh,
+)
 from tradita.agents.jit import Record, inline, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
 from tradita.agents.production import (
@@ -122,6 +129,7 @@ def tally(
 
     `surveyed` promises that the last use of `work` was this same tally.
     """
+    row, i = signed(np.uint32(row)), signed(np.uint32(i))  # not negative, so they index faster
     first_form, candidates = signed(t.inputs[i].first_form), t.candidates
     production, stock = production_of(people, row), not has_own_speak(people, row)
     careful = stock and slip_of(t, people, row, i) == 0
@@ -143,11 +151,15 @@ def tally(
                 meant = signed(work.tied[below(ties, stream)])
                 work.said[k] = maybe_slip(t, i, meant, rate, work, stream)
                 work.kinds[k] = SLIP if work.note[0].slipped else NO_ERROR
+        elif flawless:
+            for k in range(batch):
+                work.note[0].drawn = 0
+                work.said[k], work.kinds[k] = optimum(t, people, row, i, work, stream), NO_ERROR
         else:
             for k in range(batch - 1, -1, -1):  # a single walk passes through said[0]
                 work.said[k] = speak(t, people, row, i, work, stream)
                 if detail != UNJUDGED:
-                    work.kinds[k] = NO_ERROR if flawless else judge(t, people, row, i, detail, work)
+                    work.kinds[k] = judge(t, people, row, i, detail, work)
         for k in range(batch):
             form = candidates[work.said[k]].form - first_form
             counts[form] += 1

@@ -12,7 +12,7 @@ class Speaker(mesa.Agent):
     def __init__(self, model: "Village", teacher: bool) -> None:
         super().__init__(model)
         self.teacher, self.jsd = teacher, 0.0
-        self.ranks = np.array([100, 100, 100, 100, 110.0 if teacher else 50])
+        self.ranks = np.array([100, 100, 100, 100, 110 if teacher else 50], dtype=float)
         self.neighbours: list[Speaker] = []
 
     def speak(self, i: int) -> int:

@@ -107,6 +107,11 @@ def test_a_whole_lecture(tab, tmp_path):
     assert again.settings["children"]["rule"] == "magri-2012"
     assert again.agents.equals(tradita.Results.load(tmp_path / "data").agents)
 
+    type_in(page, "Seed", "2")  # the run had ended, and its buttons were off
+    at_round(page, "generation 1 of 2, round 0")
+    press(page, "Step")
+    at_round(page, "round 1 ")
+
 
 def test_a_users_names_stay_text(tab):
     page = tab()

@@ -1,4 +1,4 @@
-"""The page's pictures. Their margins are fixed, which keeps them steady and halves the time."""
+"""The page's pictures. Their margins are fixed, which keeps them steady."""
 
 import io
 import warnings
@@ -6,6 +6,8 @@ import warnings
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
@@ -23,22 +25,38 @@ from tradita.plots.style import (
     tidy,
 )
 
-_SIZE, _DPI, _NUMBERED = (5.0, 3.1), 130, 60
+_WIDTH, _HEIGHT, _DPI, _NUMBERED = 5.0, 3.1, 130, 30
 _LEGEND: dict = {"frameon": False, "fontsize": 8, "handlelength": 1.4}
 
 
-def _axes(x: str, y: str, right: float = 0.98, top: float = 0.97, width: float = _SIZE[0]) -> Axes:
-    left = 0.62 / width
-    axes = Figure((width, _SIZE[1])).add_axes((left, 0.15, right - left, top - 0.15))
+def _blank(
+    model: Watched, name: str, box: tuple[float, float, float, float], width: float = _WIDTH
+) -> Axes:
+    """Wipe the model's axes of this name. To make new ones would take as long as to draw them."""
+    if name not in model.canvases:
+        figure = Figure((width, _HEIGHT), _DPI)
+        model.canvases[name] = tidy(FigureCanvasAgg(figure).figure.add_axes(box))
+    axes = model.canvases[name]
+    for artist in [*axes.lines, *axes.collections, *axes.texts]:
+        artist.remove()
+    axes.relim()
+    axes.set_autoscale_on(True)
+    return axes
+
+
+def _axes(
+    model: Watched, x: str, y: str, right: float = 0.98, top: float = 0.97, width: float = _WIDTH
+) -> Axes:
+    left = 0.72 / width
+    axes = _blank(model, y, (left, 0.15, right - left, top - 0.15), width)
     axes.set(xlabel=x, ylabel=y)
-    return tidy(axes)
+    return axes
 
 
 def _png(axes: Axes) -> bytes:
-    picture, figure = io.BytesIO(), axes.get_figure(root=True)
-    assert figure is not None
+    picture = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
-        figure.savefig(picture, format="png", dpi=_DPI, pil_kwargs={"compress_level": 1})
+        axes.figure.canvas.print_png(picture, pil_kwargs={"compress_level": 1})  # type: ignore[attr-defined]
     return picture.getvalue()
 
 
@@ -46,43 +64,57 @@ def _recorded(model: Watched, table: str, agent: int | None = None) -> pd.DataFr
     return model.simulation.records.frame(table, agent)
 
 
+def _key(model: Watched, axes: Axes) -> Normalize:
+    """Draw the graph's legend and colour bar once, and give the bar's scale."""
+    if "scale" not in model.canvases:
+        figure, markers = axes.figure, network.role_markers()
+        model.canvases["scale"] = scale = Normalize(0, 1)
+        place = figure.add_axes((0.85, 0.15, 0.025, 0.8))
+        figure.colorbar(ScalarMappable(scale, JSD_COLOURS), place, label=MEASURE_NAMES["jsd"])
+        place.tick_params(labelsize=8)
+        figure.legend(
+            list(markers.values()),
+            list(markers),
+            loc="lower center",
+            ncols=2,
+            borderpad=0,
+            **_LEGEND,
+        )
+    return model.canvases["scale"]
+
+
 def graph(model: Watched, chosen: Speaker) -> bytes:
-    figure = Figure(_SIZE)
-    axes = figure.add_axes((0, 0.07, 0.84, 0.93))
+    axes = _blank(model, "graph", (0, 0.07, 0.84, 0.93))
     size = network.draw_edges(axes, model.graph, model.places)
     # The scale is that of the worst moment so far, so that colours can be seen to fade.
     worst = max(chunk["jsd"].max() for chunk in model.simulation.records.chunks("agents"))
-    scale = Normalize(0, max(worst, 0.01))
+    scale = Normalize(0, max(worst, 0.1))
+    _key(model, axes).vmax = scale.vmax
     for role in "teacher", "child":
         agents = [agent for agent in model.agents if agent.role == role]
         at = np.array([model.places[agent.node] for agent in agents]).reshape(-1, 2)
         values = [agent.jsd for agent in agents]
-        dots = network.draw_nodes(
+        network.draw_nodes(
             axes, at, role == "teacher", size, c=values, cmap=JSD_COLOURS, norm=scale
         )
     x, y = model.places[chosen.node]
     axes.scatter(x, y, 2.2 * size + 50, facecolors="none", edgecolors="black", zorder=3)
-    for agent in model.agents if len(model.agents) <= _NUMBERED // 2 else ():
+    for agent in model.agents if len(model.agents) <= _NUMBERED else ():
         x, y = model.places[agent.node]
-        ink = "white" if agent.jsd > 0.45 * max(worst, 0.01) else "black"
+        ink = "white" if agent.jsd > 0.45 * max(worst, 0.1) else "black"
         axes.text(
             x, y, text(agent.node, 3), ha="center", va="center_baseline", fontsize=7, color=ink
         )
-    bar = figure.colorbar(
-        dots, figure.add_axes((0.85, 0.15, 0.025, 0.8)), label=MEASURE_NAMES["jsd"]
-    )
-    bar.ax.tick_params(labelsize=8)
-    markers = network.role_markers()
-    figure.legend(
-        list(markers.values()), list(markers), loc="lower center", ncols=2, borderpad=0, **_LEGEND
-    )
     return _png(axes)
 
 
 def jsd(model: Watched) -> bytes:
-    axes = _axes("Round", MEASURE_NAMES["jsd"], top=0.9)
+    setup = model.plan.setup
+    axes = _axes(model, "Round", MEASURE_NAMES["jsd"], top=0.9)
     entries = community.draw_jsd(axes, _recorded(model, "agents"))
-    axes.set_xlim(0, max(axes.dataLim.x1, min(model.plan.setup.rounds, 100), 1))
+    axes.set_ylim(0, max(1.05 * axes.dataLim.y1, 0.1))
+    axes.locator_params("y", steps=[1, 2, 5, 10])
+    axes.set_xlim(0, max(axes.dataLim.x1, min(setup.rounds * setup.generations, 100), 1))
     axes.legend(
         list(entries.values()),
         list(entries),
@@ -96,7 +128,7 @@ def jsd(model: Watched) -> bytes:
 
 
 def ranks(model: Watched, agent: Speaker) -> bytes:
-    axes = _axes("Round", "Rank", right=0.72)
+    axes = _axes(model, "Round", "Rank", right=0.68)
     table = _recorded(model, "ranks", agent.unique_id)
     time, starts = clock(table, table)
     names = model.language.constraints
@@ -129,7 +161,9 @@ def ranks(model: Watched, agent: Speaker) -> bytes:
 def shares(model: Watched) -> bytes | None:
     if (forms := _recorded(model, "forms")).empty:
         return None
-    axes = _axes("Generation (0 is the founders)", "Share of speech", right=0.8, width=2 * _SIZE[0])
+    axes = _axes(
+        model, "Generation (0 is the founders)", "Share of speech", right=0.8, width=2 * _WIDTH
+    )
     table = generations.form_shares(forms, [])
     entries = generations.draw_shares(axes, table, generations.commonest(table, []))
     axes.set_ylim(bottom=0)

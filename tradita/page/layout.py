@@ -27,10 +27,14 @@ def Page(scenarios: Mapping[str, Scenario]) -> None:
         solara.use_memo(lambda: watch(one_case(scenarios[choice[0]], 0)), [])
     )
     attempt, set_attempt = solara.use_state(0)
+    # New settings take SolaraViz away for a moment, which stops the play and frees its buttons.
+    settings = type(model.value)
+    in_force, set_in_force = solara.use_state((settings,))
+    solara.use_effect(lambda: set_in_force((settings,)), [settings])
 
-    def restart(settings: Callable[[], Scenario], chosen: tuple[str, int] = choice) -> None:
+    def restart(wanted: Callable[[], Scenario], chosen: tuple[str, int] = choice) -> None:
         try:
-            model.set(watch(settings()))
+            model.set(watch(wanted()))
         except TraditaError as error:
             set_mistake(f"Not changed: {error}")
         else:
@@ -45,8 +49,8 @@ def Page(scenarios: Mapping[str, Scenario]) -> None:
         restart(lambda: model.value.settings.set(keys))
 
     solara.Style(Path(__file__).with_name("style.css").read_text("utf-8"))
-    # A new key stops the play, and frees the buttons of a run that had ended.
-    SolaraViz(model, name="Tradita").key(f"mesa {id(model.value.settings)}")
+    if settings in in_force:
+        SolaraViz(model, name="Tradita")
     with solara.Sidebar(), solara.Card():
         with solara.Div(classes=["fields"]).key(f"fields {attempt}"):
             name, case = choice
@@ -121,11 +125,14 @@ def Views(model: Watched) -> None:
                 solara.Text(
                     model.settings.question or model.settings.name, style="font-weight: 600"
                 )
+                ended = ": converged" * (
+                    setup.convergence.stop and not model.running and model.round < setup.rounds
+                )
                 generation = f"Generation {model.generation} of {setup.generations}, " * (
                     setup.generations > 1
                 )
                 solara.Text(
-                    f"{generation}Round {model.round} of {setup.rounds}".capitalize(),
+                    f"{generation}Round {model.round} of {setup.rounds}{ended}".capitalize(),
                     classes=["clock"],
                 )
             if model.mistake:

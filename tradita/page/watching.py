@@ -53,6 +53,7 @@ class Watched(Community):
     def __init__(self) -> None:
         self.lock = threading.RLock()  # play steps in one thread while a click draws in another
         self.mistake = ""
+        self.canvases: dict[str, Any] = {}
         super().__init__(self.prepared)
 
     def step(self) -> None:
