@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tradita.agents.arrays import BATCH, HEAR, People, Work
-from tradita.agents.choices import Choices, choose
+from tradita.agents.choices import Choices, choose, size
 from tradita.agents.jit import call_python, inline, kernel, refer, routine, signed
 from tradita.agents.kinds import BY_KIND
 from tradita.agents.learning import hear
@@ -52,8 +52,9 @@ def _draw_utterances(
     """Put the next n that she hears in `work.heard`. Speakers draw on the listener's streams."""
     row = signed(np.uint32(row))
     choosing, hearing = speakers.streams[row, INPUT], speakers.streams[row, HEARING]
+    only = signed(sources.slots[sources.first[row]].item)
     for u in range(n):
-        speaker = choose(sources, row, choosing)
+        speaker = only if size(sources, row) == 1 else choose(sources, row, choosing)
         i = choose(speakers.lexicons, signed(speakers.traits[speaker].lexicon), choosing)
         form = t.candidates[speak_inline(t, speakers, speaker, i, work, hearing)].form
         work.heard[u, 0], work.heard[u, 1] = i, form

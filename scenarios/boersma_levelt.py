@@ -13,7 +13,7 @@ from tradita.scenarios.scenario import Scenario
 RUNS = 30_000
 MARKEDNESS = ("*Coda", "Onset", "*ComplexCoda", "*ComplexOnset")
 DATA, ROUND = 5000, 200
-CURVE_RUNS = 500  # learners whose speech is sampled for Figure 3
+CURVE_RUNS = 200  # learners whose speech is sampled for Figure 3
 
 # Section 5.7 of the paper gives two ranks, and section 6.2 the share of the reverse order.
 PUBLISHED_RANKS = {("*Coda", 400): 80.0, ("Faith", 400): 72.0}
@@ -68,8 +68,7 @@ def replicate(
 
 
 def _ranks(results: Results) -> pd.DataFrame:
-    table = results.table("ranks", role="child")
-    names = table["constraint"].unique()
+    table, names = results.table("ranks", "rank", role="child"), [*MARKEDNESS, "Faith"]
     by_run = table["rank"].to_numpy().reshape(results.manifest.replicates, -1)
     index = pd.MultiIndex.from_product(
         [range(0, DATA + 1, ROUND), names], names=["data", "constraint"]

@@ -105,15 +105,20 @@ class Results:
     def has(self, name: str) -> bool:
         return name in self._tables and len(self._tables[name]) > 0
 
-    def table(self, name: str, **where: Any) -> pd.DataFrame:
-        """Give a table, or its rows with these values, as in `table("ranks", role="child")`."""
-        if name in self._frames and not where:
+    def table(self, name: str, *columns: str, **where: Any) -> pd.DataFrame:
+        """Give a table, or some columns and rows, as in `table("ranks", "rank", role="child")`."""
+        whole = not (columns or where)
+        if name in self._frames and whole:
             return self._frames[name]
         table = self._arrow(name)
+        for column in set(columns).union(where).difference(table.column_names):
+            raise unknown("column", column, table.column_names)
+        table = table.select(list(dict.fromkeys([*columns, *where]))) if columns else table
         for column, value in where.items():
             table = table.filter(pc.field(column) == value)
+        table = table.select(columns or table.column_names)
         frame = table.cast(plain(table.schema)).to_pandas()
-        return frame if where else self._frames.setdefault(name, frame)
+        return self._frames.setdefault(name, frame) if whole else frame
 
     agents = property(lambda self: self.table("agents"), doc="Each agent at each measured round.")
     ranks = property(lambda self: self.table("ranks"), doc="Her ranks at those rounds.")

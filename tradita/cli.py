@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that --help is quick."""
 
+import gc
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -291,6 +293,9 @@ def new(name: Annotated[str, typer.Argument(help="A built-in scenario.")]) -> No
 
 
 def main() -> None:
+    # Start-up is half of a short run. Idle BLAS threads spin, and imports set the collector off.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
     for stream in sys.stdout, sys.stderr:  # tableaux hold IPA, whatever the locale
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
