@@ -58,7 +58,7 @@ def kernel(function: Function) -> Function:
 
 def direct(function: Any) -> Callable[..., Any]:
     """Call a kernel without working out its arguments' types each time. They must not change."""
-    entries = []
+    entries: list[Callable[..., Any]] = []
 
     def call(*arguments: Any) -> Any:
         if not entries:

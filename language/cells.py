@@ -53,7 +53,8 @@ def read_rows(data: bytes, columns: int) -> list[Row]:
     """Split a spreadsheet or a delimited text of at least so many columns into its filled rows."""
     if data.startswith(b"PK\x03\x04"):
         return tidy_rows(_sheet(data))
-    lines = decode(data).split("\n")
+    text = decode(data)
+    lines = text.split("\n")
     refuse_above(MAX_CELLS // 10, len(lines), "lines")
     head = [line for line in lines[:2000] if line.strip()]
 
@@ -65,6 +66,9 @@ def read_rows(data: bytes, columns: int) -> list[Row]:
     separator = next(s for s in "\t;,|" if fit(s) >= 0.6 * best)
     if best == 0:
         return tidy_rows(line.split() for line in lines)
+    # A line break typed inside a cell counts as a space. A lone quote mark may be stress instead.
+    quoted = f'(?<![^{separator}\n])"[^"{separator}]*+"(?![^{separator}\n])'
+    lines = re.sub(quoted, lambda cell: cell[0].replace("\n", " "), text).split("\n")
     return tidy_rows(_split(line, separator) for line in lines)
 
 
@@ -99,7 +103,7 @@ def tidy_rows(rows: Iterable[Sequence[object]]) -> list[Row]:
     """Strip each cell, and drop empty rows and the empty margins to the left and right."""
     filled = []
     for line, values in enumerate(rows, 1):
-        cells = ["" if value is None else str(value).strip() for value in values]
+        cells = ["" if value is None else str(value).strip().replace("\n", " ") for value in values]
         while cells and not cells[-1]:
             cells.pop()
         if cells:

@@ -82,6 +82,14 @@ def test_a_table_as_people_save_it(how, read):
     assert essence(read(AS_SAVED[how])) == CLEAN
 
 
+def test_a_line_break_in_a_cell_is_a_space_and_a_lone_quote_is_stress(read):
+    language = read('input,output,n,"No\nCoda"\nw,"a\nb",1,1\nw,"ta,1,\nw,ta",1,\n')
+    assert (language.constraints, language.tableaux[0].forms) == (
+        ("No Coda",),
+        ("a b", '"ta', 'ta"'),
+    )
+
+
 def test_workbooks_and_data_frames(read):
     book, saved = openpyxl.Workbook(), io.BytesIO()
     for row in ROWS:
