@@ -87,6 +87,11 @@ def run(
     if not fresh:
         terminal.say(f"{out} already holds this run, so nothing was run again.")
     results = Results.load(out, DRAWN_ROWS)
+    if report:  # first, for a reader such as `head` may end the command as it prints
+        from tradita.report import REPORT, write_report
+
+        if fresh or not (out / REPORT).exists():
+            write_report(results, out)
     print(wording.extent(results), *wording.findings(results), sep="\n")
     if results.settings.get("report", {}).get("figure") == "fit":
         for listing in wording.fit_listings(results):
@@ -95,10 +100,6 @@ def run(
         terminal.show(listing)
     terminal.say(f"Tables: {out}")
     if report:
-        from tradita.report import REPORT, write_report
-
-        if fresh or not (out / REPORT).exists():
-            write_report(results, out)
         terminal.say(f"Report: {out / REPORT}")
 
 

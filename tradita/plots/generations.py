@@ -96,7 +96,7 @@ def drift(results: Results) -> Plot | None:
             entries[name] = line_with_band(
                 axes, rows.groupby("generation")["jsd_founders"], k, "interval"
             )
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     parts[0][0].set_ylim(bottom=0)
     if swept:
         legend(figure, entries, key_name(swept[0]))
