@@ -137,7 +137,7 @@ def test_matched_slips_err_as_often_as_annealing():
     ("ranks", "share"),
     [({"*Neg": 3, "NegFirst": 2}, 1), ({"*Neg": 2, "NegFirst": 3}, 0.5865)],
 )
-@pytest.mark.parametrize("depth", [5, 8])
+@pytest.mark.parametrize("depth", [6, 8])
 def test_sentential_negation(ranks, share, depth):
     schedule = {"k_values": "ranks", "k_max": 5, "t_step": 1}
     said = table({"builtin": "negation", "depth": depth}, ranks=ranks, annealing=schedule)[
