@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from tradita.language.mistakes import TraditaError
 from tradita.scenarios.manifest import MANIFEST, Manifest
-from tradita.scenarios.snapshot import Files
+from tradita.scenarios.snapshot import NOT_SAVED, Files
 from tradita.scenarios.table_files import BATCH_ROWS, TEMPORARY, atomically, write_table
 
 _LOCK, _PARTS = ".lock", "parts"
@@ -119,9 +119,9 @@ def open_folder(path: Path, manifest: Manifest, files: Files) -> Iterator[Folder
 def _same_run(path: Path, wanted: Manifest) -> Manifest:
     found = Manifest.read(path)
     if found.fingerprint != wanted.fingerprint:
-        raise TraditaError(
-            f"{path} holds the results of a different scenario. Choose another folder"
-        )
+        unsaved = (path / "inputs" / NOT_SAVED).exists()
+        source = "code that was not saved, and may differ" if unsaved else "a different scenario"
+        raise TraditaError(f"{path} holds the results of {source}. Choose another folder")
     if found.table_format != wanted.table_format:
         raise TraditaError(f"{path} holds this run as {found.table_format}. Choose another folder")
     if not found.complete and found.software["tradita"] != wanted.software["tradita"]:

@@ -92,6 +92,7 @@ class Study:
         self.manifest.table_format, cores = format, Threads(workers).workers
         with open_folder(out, self.manifest, self.files) as folder:
             if folder.manifest.complete:
+                log.warning(f"{out} already holds this run, so nothing was run again.")
                 return False
             self.manifest = folder.manifest
             left = [job for job in self.jobs if not folder.has_part(job.number)]
@@ -149,8 +150,9 @@ def results_of(model: "Community") -> Results:
         c["generation"][0] == simulation.generation for c in simulation.records.chunks("agents")
     ):
         raise TraditaError("nothing has been measured in this generation yet")
-    files = snapshot(Scenario(**plan.setup.settings(defaults=False)), [Cell({}, plan)], {})
     replicate = int(simulation.society.replicates[0])
+    scenario = Scenario(**plan.setup.settings(defaults=False), replicates=replicate)
+    files = snapshot(scenario, [Cell({}, plan)], {})
     return Results(
         Manifest("community", fingerprint(files), [], replicate, 0),
         files,

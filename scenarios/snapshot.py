@@ -5,6 +5,7 @@ import inspect
 import io
 import json
 import os
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -26,11 +27,15 @@ from tradita.scenarios.saved_population import last_children
 from tradita.scenarios.scenario import Cell, Scenario
 
 SCENARIO = "scenario.toml"
+NOT_SAVED = "not-saved.py"
+_WHY_NOT_SAVED = "this code was not saved: define it at a file's top level"
 Files = dict[str, bytes]  # by their paths within a folder
 
 
 def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Language]) -> Files:
     files: Files = {}
+    # Code with no file may have changed since the last run, so no two snapshots of it are alike.
+    stand_in = f"raise RuntimeError({_WHY_NOT_SAVED!r})  # {uuid.uuid4()}\n"
 
     def keep(name: str, content: bytes | Files) -> str:
         """Store a file or a folder under its own name, apart from any other of that name."""
@@ -54,7 +59,9 @@ def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Lan
         if callable(value):
             source = _source_of(value)
             name = value.__name__ if getattr(value, "__name__", "").isidentifier() else "unnamed"
-            return f"{keep(source.name, source.read_bytes()) if source else 'not-saved.py'}:{name}"
+            if source is None:
+                return f"{keep(NOT_SAVED, stand_in.encode())}:{name}"
+            return f"{keep(source.name, source.read_bytes())}:{name}"
         if not isinstance(value, str | os.PathLike):
             return np.asarray(value).tolist()
         path = Path(value)

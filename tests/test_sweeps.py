@@ -171,6 +171,28 @@ def test_a_folder_that_is_taken_is_refused_and_left_alone(sweep, tmp_path):
     assert csv_files(out) == before
 
 
+def test_code_that_cannot_be_saved_never_gets_the_results_of_other_code(tmp_path):
+    def scenario(step):
+        def rule(update):
+            update.ranks[0] += step
+
+        return tradita.Scenario(language="strings", children={"rule": rule}, rounds=1)
+
+    tradita.run(scenario(1), tmp_path)
+    with pytest.raises(tradita.TraditaError, match="code that was not saved"):
+        tradita.run(scenario(2), tmp_path)
+    with pytest.raises(tradita.TraditaError, match="define it at a file's top level"):
+        tradita.run(tmp_path)
+
+
+def test_a_model_stepped_by_hand_saves_a_scenario_that_has_its_replicate(tmp_path):
+    model = tradita.Community(tradita.Scenario(language="strings", rounds=1), replicate=3)
+    model.step()
+    tradita.results_of(model).save(tmp_path)
+    again = tradita.run(tmp_path).table("ranks", replicate=3)
+    assert again.equals(tradita.Results.load(tmp_path).ranks)
+
+
 def test_a_dask_cluster_gives_the_same_tables_when_a_worker_is_killed(sweep, tmp_path):
     distributed = pytest.importorskip("distributed")
     one, two = (tradita.run(sweep, workers=n) for n in (1, 2))

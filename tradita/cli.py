@@ -84,8 +84,6 @@ def run(
     out = out or Path("results", study.scenario.name)
     with terminal.progress_bar(study.scenario.name, study.runs) as advance:
         fresh = study.to_folder(out, format.casefold(), workers, scheduler, advance)
-    if not fresh:
-        terminal.say(f"{out} already holds this run, so nothing was run again.")
     results = Results.load(out, DRAWN_ROWS)
     if report:  # first, for a reader such as `head` may end the command as it prints
         from tradita.report import REPORT, write_report
