@@ -11,6 +11,7 @@ import networkx as nx
 from tradita.language.cells import (
     HEADER_SEARCH,
     Numbers,
+    Row,
     decode,
     find_columns,
     read_bytes,
@@ -45,18 +46,29 @@ def read_graph(path: str | Path, directed: bool | None = None) -> nx.Graph:
         return _edge_list(data, directed)
 
 
+def _find_header(rows: list[Row], directed: bool | None) -> tuple[Row, list[Row]]:
+    for position, row in enumerate(rows[:HEADER_SEARCH]):
+        if {"source", "target"} <= find_columns(row, _TITLES).keys():
+            return row, rows[position + 1 :]
+    # A first row whose names come again is an edge, and not a header in words that are unknown.
+    later = {name for row in rows[1:] for name in row.cells[:2]}
+    if rows and later.intersection(rows[0].cells[:2]):
+        if directed is None:
+            raise TraditaError(
+                "there is no header to say whether these edges run one way. Set network.directed "
+                "to true or false"
+            )
+        return Row(0, ["source", "target", "weight"]), rows
+    raise TraditaError(
+        "no header found. Put one above the edges: speaker, listener for edges that run one "
+        "way, or source, target for edges that run both ways; and weight, if there are any"
+    )
+
+
 def _edge_list(data: bytes, directed: bool | None) -> nx.Graph:
     rows = [row for row in read_rows(data, columns=2) if not row.cells[0].startswith("#")]
-    for position, header in enumerate(rows[:HEADER_SEARCH]):
-        columns = find_columns(header, _TITLES)
-        if "source" in columns and "target" in columns:
-            rows = rows[position + 1 :]
-            break
-    else:
-        raise TraditaError(
-            "no header found. Put one above the edges: speaker, listener for edges that run one "
-            "way, or source, target for edges that run both ways; and weight, if there are any"
-        )
+    header, rows = _find_header(rows, directed)
+    columns = find_columns(header, _TITLES)
     one_way = header.cell(columns["source"]).casefold() in ("speaker", "from")
     number = Numbers(row.cell(columns.get("weight")) for row in rows)
     graph = nx.DiGraph()

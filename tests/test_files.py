@@ -256,5 +256,15 @@ def test_graph_files(read):
     for content in files:
         assert nx.to_dict_of_dicts(read(content, tradita.read_graph)) == nx.to_dict_of_dicts(graph)
     assert read("source,target\na,b\n", tradita.read_graph).has_edge("b", "a")
-    with pytest.raises(tradita.TraditaError, match="no header found"):
+
+
+def test_an_edge_list_with_no_header_needs_a_direction(read):
+    def one_way(path):
+        return tradita.read_graph(path, directed=True)
+
+    edges = read("a b 2\nb c 1\n", one_way).edges(data="weight")
+    assert list(edges) == [("a", "b", 2), ("b", "c", 1)]
+    with pytest.raises(tradita.TraditaError, match=r"Set network\.directed"):
         read("a,b\nb,c\n", tradita.read_graph)
+    with pytest.raises(tradita.TraditaError, match="no header found"):
+        read("ego,alter\na,b\nb,c\n", one_way)
