@@ -111,9 +111,7 @@ class Work(NamedTuple):
     step: np.ndarray  # each constraint's plasticity in this update
     tied: np.ndarray
     weighed: np.ndarray  # the last noiseless MaxEnt grammar
-    favourites: (
-        np.ndarray
-    )  # for each input: its likeliest candidate then, and a floor on her chance
+    favourites: np.ndarray  # for each input: its likeliest candidate then, and its least chance
     mass: np.ndarray  # three rows over an input's candidates
     queue: np.ndarray
     seen: np.ndarray

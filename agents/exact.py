@@ -7,9 +7,10 @@ import numpy as np
 from tradita.agents.annealing import FLAT, cooling, edges_of, survey, trap
 from tradita.agents.arrays import ANNEALING, CORPUS, MAXENT, PLUGIN, People, Work
 from tradita.agents.choices import Choices
-from tradita.agents.grammar import evaluate_all, is_steady, maxent_gaps, possible_winners
+from tradita.agents.grammar import evaluate_all, is_steady
 from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
+from tradita.agents.optimum import maxent_gaps, possible_winners
 from tradita.agents.production import has_own_speak, production_of, slip_of, table_of
 from tradita.agents.tableaux import Tableaux
 

@@ -112,14 +112,13 @@ def _rank_ranges(group: Group, language: Language) -> np.ndarray:
 
 def _traits(group: Group) -> np.ndarray:
     schedule = group.annealing
+    production = PLUGIN if is_plugin(group.production) else PRODUCTIONS.index(group.production)
     values = {
         "theory": THEORIES.index(str(group.theory)),
         "pooled": group.ties == "pooled",
         "passes_on": group.passes_on_frequencies,
         "table": -1,
-        "production": PLUGIN
-        if is_plugin(group.production)
-        else PRODUCTIONS.index(group.production),
+        "production": production,
         "ranks_as_k": schedule.k_values == "ranks",
         "k_max": math.nan if schedule.k_max is None else schedule.k_max,
         "k_min": -math.inf if schedule.k_min is None else schedule.k_min,

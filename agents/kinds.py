@@ -4,8 +4,9 @@ import math
 
 from tradita.agents.annealing import edges_of
 from tradita.agents.arrays import ANNEALING, OT, Q_HG, Work
-from tradita.agents.grammar import find_best, possible_winners, shortlist, sort_constraints
+from tradita.agents.grammar import sort_constraints
 from tradita.agents.jit import Record, routine, signed
+from tradita.agents.optimum import find_best, possible_winners, shortlist
 from tradita.agents.tableaux import Tableaux
 
 KINDS = ("grammatical", "fast-speech", "irregular", "slip")

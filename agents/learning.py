@@ -6,8 +6,9 @@ import numpy as np
 
 from tradita.agents.annealing import edges_of
 from tradita.agents.arrays import EXPONENTIAL_HG, PLUGIN, Q_HG, UPDATE, People, Work, ask_python
-from tradita.agents.grammar import compare, evaluate_all, jittered, orders_ties, parse
+from tradita.agents.grammar import compare, evaluate_all, jittered, orders_ties
 from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
+from tradita.agents.optimum import parse
 from tradita.agents.production import speak_inline
 from tradita.agents.rules import (
     BOERSMA,

@@ -16,13 +16,10 @@ from tradita.agents.arrays import (
     ask_python,
 )
 from tradita.agents.choices import choose, size
-from tradita.agents.grammar import (
-    evaluate_all,
-    optimum,
-    parse,
-)
+from tradita.agents.grammar import evaluate_all
 from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
+from tradita.agents.optimum import optimum, parse
 from tradita.agents.streams import below, uniform
 from tradita.agents.tableaux import Tableaux
 

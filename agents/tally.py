@@ -5,16 +5,10 @@ import numpy as np
 from tradita.agents.annealing import anneal, survey
 from tradita.agents.arrays import ANNEALING, BATCH, CORPUS, GRAMMATICAL, MAXENT, People, Work
 from tradita.agents.choices import Choices, choose, choose_slot
-from tradita.agents.grammar import (
-    bounding_holds,
-    evaluate_all,
-    is_steady,
-    optimum,
-    possible_winners,
-    weigh,
-)
+from tradita.agents.grammar import evaluate_all, is_steady, weigh
 from tradita.agents.jit import Record, inline, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
+from tradita.agents.optimum import bounding_holds, optimum, possible_winners
 from tradita.agents.production import (
     has_own_speak,
     judge,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tradita.agents import streams
-from tradita.environment.observer import Observer
+from tradita.environment.observer import Moment, Observer
 from tradita.environment.records import Records
 from tradita.environment.rounds import Overtaking
 from tradita.environment.society import Society
@@ -25,7 +25,7 @@ class Milestones:
     def reset(self, rows: np.ndarray) -> None:
         self.overtaking.heard[rows] = self.mastered[rows] = -1
 
-    def check(self, rows: np.ndarray, moment: tuple[int, int]) -> None:
+    def check(self, rows: np.ndarray, moment: Moment) -> None:
         """Test on fresh samples which inputs these learners have mastered by now."""
         if not self.settings.threshold:
             return
@@ -39,7 +39,7 @@ class Milestones:
                 new, society.population.heard[rows, None], self.mastered[rows]
             )
 
-    def record(self, rows: np.ndarray, moment: tuple[int, int]) -> None:
+    def record(self, rows: np.ndarray, moment: Moment) -> None:
         """Write down the times of the children among these agents, and their order."""
         society, riser = self.society, self.overtaking.riser
         rows = rows[~society.teacher[rows]]

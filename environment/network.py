@@ -46,9 +46,7 @@ class Wiring:
         if not graph.is_directed():
             table = np.concatenate([table, table[:, [1, 0, 2]]])
         table = table[table[:, 2] > 0]
-        table = table[
-            np.lexsort(table.T[::-1])
-        ]  # the order in which edges were listed must not matter
+        table = table[np.lexsort(table.T[::-1])]  # the order of the listing must not matter
         return cls(list(graph), table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2])
 
     def seated(self, seats: np.ndarray) -> "Wiring":

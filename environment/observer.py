@@ -9,7 +9,7 @@ from tradita.environment.measures import MEASURES, measure, measure_floors
 from tradita.environment.mixtures import FLOOR_PAIRS
 from tradita.environment.society import Society
 
-JSD_COLUMNS = ("jsd", "jsd_floor", "jsd_competence", "jsd_founders")
+Moment = tuple[int, int]  # generation and round
 
 
 class Observer:
@@ -20,7 +20,7 @@ class Observer:
         self._floors_are_for: tuple[int, ...] = ()
 
     def measure(
-        self, rows: np.ndarray, purpose: int, moment: tuple[int, int]
+        self, rows: np.ndarray, purpose: int, moment: Moment
     ) -> tuple[np.ndarray, np.ndarray]:
         """Give each agent's measures, and her agreement with her teachers on each input."""
         society, population = self.society, self.society.population
@@ -48,17 +48,15 @@ class Observer:
             )  # fmt: skip
 
         population.spread(task, len(rows), 3 * society.yardstick.sample * society.taught.shape[1])
-        mixture, corpus = (
-            society.yardstick.own_mixture[rows],
-            population.traits["production"] == CORPUS,
-        )
+        mixture = society.yardstick.own_mixture[rows]
+        corpus = population.traits["production"] == CORPUS
         no_grammar = np.where(
             results["teacher"], corpus[rows], _any(society.yardstick.mixtures, corpus)[mixture]
         )
         results["jsd_competence"][no_grammar] = np.nan
         return results, agreement
 
-    def floors(self, rows: np.ndarray, moment: tuple[int, int]) -> np.ndarray:
+    def floors(self, rows: np.ndarray, moment: Moment) -> np.ndarray:
         """Give each agent's sampling floor. It is kept while the teachers stay the same."""
         society, population, y = self.society, self.society.population, self.society.yardstick
         changing = society.plan.teachers_learn or society.plan.setup.ages is not None

@@ -76,10 +76,7 @@ def listen(
     in_order = work.python or log.shape[1] or test.each_update or test.max_updates < NO_LIMIT
     ahead = 1 if in_order else BATCH
     for k in range(len(rows)):
-        row, lines = (
-            signed(np.uint32(rows[k])),
-            log[k],
-        )  # known not to be negative, it indexes faster
+        row, lines = signed(np.uint32(rows[k])), log[k]  # not negative, so it indexes faster
         _note_overtaking(listeners, overtaking, row)
         for start in range(0, utterances, ahead):
             if work.halt[0] or _is_done(listeners, criterion, row):

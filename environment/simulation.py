@@ -6,22 +6,19 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tradita.agents import streams
-from tradita.agents.arrays import CORPUS, NOW, ROUND_START, Work
-from tradita.agents.population import ragged
-from tradita.agents.speech import IF_CHEAP
+from tradita.agents.arrays import NOW, ROUND_START, Work
 from tradita.agents.threads import Threads
 from tradita.environment import convergence
-from tradita.environment.convergence import NO_LIMIT, PROGRESS, SLACK, Criterion
+from tradita.environment.convergence import NO_LIMIT, PROGRESS, Criterion
 from tradita.environment.generations import Lives, succeed
 from tradita.environment.milestones import Milestones
 from tradita.environment.mixtures import FLOOR_PAIRS
-from tradita.environment.observer import Observer
+from tradita.environment.observer import Moment, Observer
 from tradita.environment.plan import Plan
 from tradita.environment.records import Records
 from tradita.environment.rounds import UTTERANCE, listen
+from tradita.environment.scribe import Scribe
 from tradita.environment.society import Society
-
-FORMS_SAMPLE = 1000
 
 
 class Simulation:
@@ -31,8 +28,9 @@ class Simulation:
         self.setup = setup = plan.setup
         self.society = society = Society(plan, replicates, threads)
         self.population = society.population
-        self.observer, self.records = Observer(society), Records(society)
-        self.milestones = Milestones(society, self.observer, self.records)
+        observer, self.records = Observer(society), Records(society)
+        self.scribe = Scribe(society, observer, self.records)
+        self.milestones = Milestones(society, observer, self.records)
         self.lives = Lives(society, setup.ages) if setup.ages else None
         self.generation, self.round = 1, 0
         self.running = np.ones(len(replicates), dtype=bool)  # those still in this generation
@@ -49,7 +47,7 @@ class Simulation:
         )
 
     @property
-    def moment(self) -> tuple[int, int]:
+    def moment(self) -> Moment:
         return self.generation, self.round
 
     @property
@@ -125,19 +123,7 @@ class Simulation:
         effort = 2 * utterances * (1 + self.criterion.each_update * self._test_effort)
         population.spread(task, len(rows), effort)
         if logging:
-            spoken = log["speaker"] >= 0
-            said, t = log[spoken], population.tableaux
-            self.records.add(
-                "utterances",
-                self.moment,
-                rows.repeat(spoken.sum(axis=1)),
-                speaker=society.ids[said["speaker"]],
-                input=t.forms["input"][said["form"]],
-                own_form=np.where(
-                    said["own"] < 0, -1, t.candidates["form"][said["own"]].astype(int)
-                ),
-                **{column: said[column] for column in ("form", "kind", "updated")},
-            )
+            self.scribe.record_utterances(rows, self.moment, log)
 
     def _forget_old_floors(self) -> None:
         if self.society.plan.teachers_learn or self._version != self.population.version:
@@ -162,12 +148,13 @@ class Simulation:
             busy = np.bincount(society.batch[learners], ~done, len(ending)) > 0
             ending |= self.running & ~busy
         due = self.running if every and self.round % every == 0 else ending
-        self.measured = (
-            self._measure(society.rows[due[society.batch]]) if due.any() else np.empty(0)
-        )
+        self.measured = np.empty(0)
+        if due.any():
+            rows = society.rows[due[society.batch]]
+            self.measured = self.scribe.record_measures(rows, self.moment, self.criterion.progress)
         if ending.any():
             rows = society.rows[ending[society.batch]]
-            self._record_forms(rows)
+            self.scribe.record_forms(rows, self.moment)
             if not self.lives or self.generation == self.setup.generations:
                 self.milestones.record(rows, self.moment)
         self.running &= ~ending & (self.round < self.setup.rounds)
@@ -185,78 +172,3 @@ class Simulation:
 
         if len(rows):
             population.spread(task, len(rows), self._test_effort)
-
-    def _measure(self, rows: np.ndarray) -> np.ndarray:
-        society, population, moment = self.society, self.population, self.moment
-        columns: dict[str, np.ndarray | float] = dict.fromkeys(
-            ("error_rate", "jsd", "jsd_competence", "jsd_founders"), math.nan
-        )
-        floor, exact = np.full(len(rows), math.nan), np.zeros(len(rows), dtype=bool)
-        if self.setup.measure.sample:
-            results, agreement = self.observer.measure(rows, streams.MEASURING, moment)
-            columns, exact = {name: results[name] for name in columns}, results["exact"]
-            floor = np.where(exact, 0.0, self.observer.floors(rows, moment))
-            self._record_curves(rows, agreement)
-
-        progress, threshold = self.criterion.progress[rows], self.setup.convergence.threshold
-        converged = progress["heard"] >= 0
-        if self.setup.convergence.schedule == "measure":
-            converged = columns["jsd"] <= (floor if threshold is None else threshold) + SLACK
-        constraints = np.arange(population.ranks.shape[1])
-        self.records.add(
-            "ranks", moment, rows[:, None], constraint=constraints, rank=population.ranks[rows]
-        )
-        return self.records.add(
-            "agents",
-            moment,
-            rows,
-            heard=population.heard[rows],
-            updates=population.updates[rows],
-            jsd_floor=floor,
-            converged=converged & population.learns[rows],
-            converged_heard=progress["heard"],
-            converged_updates=progress["updates"],
-            exact=exact,
-            group=society.group[rows],
-            node=rows if len(society.wirings) > 1 else society.place[rows],
-            **columns,
-        )
-
-    def _record_curves(self, rows: np.ndarray, agreement: np.ndarray) -> None:
-        """Average the learners' agreement with their teachers, for each replicate and input."""
-        society, size = self.society, self.society.plan.size
-        learns = self.population.learns[rows].reshape(-1, size, 1)
-        if learns.any():
-            totals = (agreement.reshape(len(learns), size, -1) * learns).sum(axis=1, dtype=float)
-            inputs = society.taught[society.batch[rows[::size]]]
-            means = np.take_along_axis(totals, inputs, axis=1) / np.maximum(learns.sum(axis=1), 1)
-            some = learns.any(axis=(1, 2))
-            first = rows[::size, None][some]
-            self.records.add(
-                "curves", self.moment, first, input=inputs[some], agreement=means[some].round(6)
-            )
-
-    def _record_forms(self, rows: np.ndarray) -> None:
-        society, population, measure = self.society, self.population, self.setup.measure
-        if not (measure.forms and measure.sample):
-            return
-        entries, corpus = population.tableaux.inputs, population.traits["production"] == CORPUS
-        input_shares = society.input_shares()
-        sample = measure.forms_sample or max(measure.sample, FORMS_SAMPLE)
-        # Corpus speakers go apart, for they have nothing to say for the test items.
-        for part in filter(len, [rows[corpus[rows]], rows[~corpus[rows]]]):
-            inputs = (society.taught if corpus[part[0]] else society.inputs)[society.batch[part]]
-            keys = streams.key(population.keys[part], streams.FORMS, *self.moment)
-            shares, asked = population.speech(part, inputs, keys, sample, IF_CHEAP)
-            sizes = entries["forms"][asked["input"]]
-            column = asked["input"] if input_shares.shape[1] > 1 else 0
-            self.records.add(
-                "forms",
-                self.moment,
-                asked["row"].repeat(sizes),
-                input=asked["input"].astype(np.int32).repeat(sizes),
-                form=ragged(entries["first_form"][asked["input"]], sizes),
-                probability=shares[:, 0],
-                exact=asked["exact"].repeat(sizes),
-                input_share=input_shares[asked["row"], column].repeat(sizes),
-            )

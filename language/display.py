@@ -21,11 +21,7 @@ class Drawing(NamedTuple):
 
 def _marks(count: float, fatal_after: float | None = None) -> str:
     """Draw violations as stars, with ! after the one that is fatal."""
-    if not (
-        float(count).is_integer()
-        and 0 <= count <= 6
-        and (fatal_after or 0) % 1 == 0 <= (fatal_after or 0)
-    ):
+    if count not in range(7) or (fatal_after or 0) not in range(7):
         return f"{count:g}" + "!" * (fatal_after is not None)
     if fatal_after is None:
         return "*" * int(count)

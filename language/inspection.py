@@ -59,10 +59,8 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
         yield "There are no frequencies: inputs are equally likely, and teachers need ranks."
     if tests := [f"/{t.input}/" for t in tableaux if not t.frequency]:
         yield f"Test items, predicted but never taught: {_some(tests)}."
-    if (
-        sum(t.violations.size * np.count_nonzero(list(t.observed.values())) for t in tableaux)
-        > _COMPARISONS
-    ):
+    work = sum(t.violations.size * np.count_nonzero(list(t.observed.values())) for t in tableaux)
+    if work > _COMPARISONS:
         yield "The tableaux are too large to search for harmonically bounded winners."
     elif bounded := [winner for t in tableaux for winner in _bounded_winners(t)]:
         yield f"Harmonically bounded winners, which no ranking gives: {_some(bounded)}."

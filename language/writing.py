@@ -33,12 +33,12 @@ def write_language(language: Language, path: str | Path) -> None:
 def losses(language: Language, path: str | Path) -> list[str]:
     """Name what the language holds and the format cannot."""
     suffix = Path(path).suffix.casefold()
+    as_otsoft = _WRITERS.get(suffix) is _otsoft
+    parsed = any(t.candidates != t.forms for t in language.tableaux)
     held = {
         "constraints and violations": language.constraints and suffix == ".pairdistribution",
         "frequencies": language.has_corpus and suffix == ".otgrammar",
-        "names of parses, and merges parses that have the same violations": _WRITERS.get(suffix)
-        is _otsoft
-        and any(t.candidates != t.forms for t in language.tableaux),
+        "names of parses, and merges parses that have the same violations": as_otsoft and parsed,
         "ranks": language.ranks and suffix != ".otgrammar",
         "fixed rankings": language.fixed_rankings and suffix != ".otgrammar",
         "neighbours": language.tableaux[0].neighbours is not None,

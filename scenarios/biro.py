@@ -15,6 +15,7 @@ RUNS, MAX_UPDATES = 2000, 10_000
 GRAMMARS = {"ot": None, "10-hg": 10.0, "4-hg": 4.0, "1.5-hg": 1.5}
 RULES = ("magri-2009", "boersma")
 Cell = tuple[str, float | None, str]  # grammar, t_step (None for grammatical production), rule
+_CELL_COLUMNS = ["grammar", "t_step", "rule"]
 
 # The poster's table: first quartile, median, third quartile and 90th percentile.
 PUBLISHED: dict[Cell, tuple[int, int, int, int]] = {
@@ -58,8 +59,7 @@ def task(runs: int = RUNS, max_updates: int = MAX_UPDATES) -> Scenario:
     return Scenario(
         replicates=runs,
         rounds=1,
-        utterances=1000
-        * max_updates,  # only a child who hardly ever errs comes to the end of these
+        utterances=1000 * max_updates,  # these run out only for a child who hardly ever errs
         language={"builtin": "strings", "inputs": "all", "random_input": True},
         teachers={"ranks": "random", "noise": 0},
         children={"ranks": "random", "noise": 0, "plasticity": 0.1},
@@ -93,7 +93,7 @@ def replicate(
         task(runs, max_updates).set({"conditions": conditions}), progress=progress, **where
     )
 
-    cells = pd.DataFrame(list(PUBLISHED), map(_name, PUBLISHED), ["grammar", "t_step", "rule"])
+    cells = pd.DataFrame(list(PUBLISHED), map(_name, PUBLISHED), _CELL_COLUMNS)
     outcomes = results.outcomes.join(cells, on="condition")
     table = outcomes[[*cells, "replicate", "updates_to_converge", "converged"]]
     # A run that reached the limit took longer than any that converged.
@@ -114,32 +114,13 @@ def _comparison(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
         for (statistic, p), published in zip(QUANTILES.items(), PUBLISHED[cell], strict=True):
             obtained = np.quantile(updates, p, method="inverted_cdf")
             interval = stats.quantile_test(updates, p=p).confidence_interval()
-            rows.append(
-                (f"{_name(cell)}: {statistic}", published, obtained, *interval, *cell, statistic)
-            )
+            quantity = f"{_name(cell)}: {statistic}"
+            rows.append((quantity, published, obtained, *interval, *cell, statistic))
         capped = int(np.isinf(updates).sum())
         interval = stats.binomtest(capped, len(updates)).proportion_ci()
-        rows.append(
-            (
-                f"{_name(cell)}: share at the limit",
-                np.nan,
-                capped / len(updates),
-                *interval,
-                *cell,
-                "capped",
-            )
-        )
-    columns = [
-        "quantity",
-        "published",
-        "obtained",
-        "low",
-        "high",
-        "grammar",
-        "t_step",
-        "rule",
-        "statistic",
-    ]
+        quantity = f"{_name(cell)}: share at the limit"
+        rows.append((quantity, np.nan, capped / len(updates), *interval, *cell, "capped"))
+    columns = ["quantity", "published", "obtained", "low", "high", *_CELL_COLUMNS, "statistic"]
     return pd.DataFrame(rows, columns=columns).replace(np.inf, np.nan)
 
 
@@ -159,18 +140,12 @@ def _claims() -> Iterator[tuple[str, Cell, Cell]]:
                 yield "In HG, fast speech is easier than slow", fast, slow
                 yield _NO_INFLUENCE, ("ot", None, rule), (grammar, None, rule)
         for t_step in 0.1, 1.0:
-            yield (
-                "With errors, OT is easier than 1.5-HG",
-                ("ot", t_step, rule),
-                ("1.5-hg", t_step, rule),
-            )
+            ot, hg = ("ot", t_step, rule), ("1.5-hg", t_step, rule)
+            yield "With errors, OT is easier than 1.5-HG", ot, hg
     for grammar, speed, rule in PUBLISHED:
         if rule == "boersma":
-            yield (
-                "Magri's rule is quicker than Boersma's",
-                (grammar, speed, "magri-2009"),
-                (grammar, speed, rule),
-            )
+            magri, boersma = (grammar, speed, "magri-2009"), (grammar, speed, rule)
+            yield "Magri's rule is quicker than Boersma's", magri, boersma
 
 
 def _conclusions(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
@@ -180,12 +155,9 @@ def _conclusions(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
     rows = []
     for claim, a, b in sorted(_claims(), key=lambda claim: claim[0]):
         test = stats.mannwhitneyu(times[b], times[a])
-        rows.append(
-            (claim, _name(a), _name(b), test.statistic / len(times[a]) / len(times[b]), test.pvalue)
-        )
-    table = pd.DataFrame(rows, columns=["conclusion", "a", "b", "a_quicker", "p"]).fillna(
-        {"p": 1.0}
-    )
+        a_quicker = test.statistic / len(times[a]) / len(times[b])
+        rows.append((claim, _name(a), _name(b), a_quicker, np.nan_to_num(test.pvalue, nan=1.0)))
+    table = pd.DataFrame(rows, columns=["conclusion", "a", "b", "a_quicker", "p"])
     table["p_holm"] = holm(table["p"].to_numpy())
     differs = table["p_holm"] < 0.05
     table["holds"] = np.where(

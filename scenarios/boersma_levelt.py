@@ -99,15 +99,8 @@ def _comparison(ranks: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
     for row in ranks[ranks["data"].isin([400, 1200, 5000])].itertuples():
         half = stats.t.ppf(0.975, runs - 1) * row.sd / np.sqrt(runs)
         published = PUBLISHED_RANKS.get((row.constraint, row.data), np.nan)
-        rows.append(
-            (
-                f"rank of {row.constraint} after {row.data} data",
-                published,
-                row.mean,
-                row.mean - half,
-                row.mean + half,
-            )
-        )
+        name = f"rank of {row.constraint} after {row.data} data"
+        rows.append((name, published, row.mean, row.mean - half, row.mean + half))
     coda, onset, complex_coda, complex_onset = (times[c].fillna(np.inf) for c in MARKEDNESS)
     for name, data in zip(MARKEDNESS, (coda, onset, complex_coda, complex_onset), strict=True):
         interval = stats.quantile_test(data.to_numpy(float)).confidence_interval()
@@ -115,19 +108,12 @@ def _comparison(ranks: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
 
     fixed = int(((coda < onset) & (onset < np.minimum(complex_coda, complex_onset))).sum())
     interval = stats.binomtest(fixed, runs).proportion_ci()
-    rows.append(
-        ("share with codas, then onsetless syllables, then clusters", 1.0, fixed / runs, *interval)
-    )
+    name = "share with codas, then onsetless syllables, then clusters"
+    rows.append((name, 1.0, fixed / runs, *interval))
+
     first = (complex_onset < complex_coda) + (complex_onset == complex_coda) / 2
     half = stats.norm.ppf(0.975) * first.sem()
     name = "share with complex onsets before complex codas, ties split"
-    rows.append(
-        (
-            name,
-            PUBLISHED_ONSETS_FIRST,
-            first.mean(),
-            max(first.mean() - half, 0),
-            min(first.mean() + half, 1),
-        )
-    )
+    interval = np.clip([first.mean() - half, first.mean() + half], 0, 1)
+    rows.append((name, PUBLISHED_ONSETS_FIRST, first.mean(), *interval))
     return pd.DataFrame(rows, columns=["quantity", "published", "obtained", "low", "high"])

@@ -75,10 +75,6 @@ def _ran_away(simulation: Simulation) -> np.ndarray:
         abs(ranks).max(axis=1) - max(abs(low), abs(high)),
         np.ptp(ranks, axis=1) - (high - low),
     )
-    step = (
-        max(np.max(breed.settings.plasticity) for breed in breeds if breed.settings.learns)
-        if len(rows)
-        else 0
-    )
+    step = max((np.max(b.settings.plasticity) for b in breeds if b.settings.learns), default=0)
     needed = 6 * max(ranks.shape[1], 8) * np.maximum(traits["noise"], max(step, 1))
     return np.bincount(society.batch[rows], growth > needed, len(society.replicates)) > 0

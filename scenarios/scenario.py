@@ -100,9 +100,8 @@ class Scenario(Setup):
     @classmethod
     def _named(cls, conditions: list[dict[str, Any]]) -> list[dict[str, Any]]:
         names = [condition.get("name") for condition in conditions]
-        if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(
-            names
-        ):
+        named = all(isinstance(name, str) and name for name in names)
+        if not named or len(set(names)) < len(names):
             raise TraditaError("each condition needs a name of its own")
         return [flatten(condition) for condition in conditions]
 
@@ -118,9 +117,8 @@ class Scenario(Setup):
             raise unknown("file or built-in scenario", source, builtin)
         with at(source):
             data = read_bytes(path)
-            if path.suffix.casefold() == ".toml" or re.search(
-                rb"(?m)^\s*\[language\]", data[:10_000]
-            ):
+            has_section = re.search(rb"(?m)^\s*\[language\]", data[:10_000])
+            if path.suffix.casefold() == ".toml" or has_section:
                 scenario = cls.parse(decode(data), path.parent)
             else:
                 scenario = cls(language={"file": path.absolute()}, **_FOR_A_BARE_FILE)
@@ -136,11 +134,9 @@ class Scenario(Setup):
             raise TraditaError(f"this is not valid TOML: {error}") from None
 
         def anchor(key: str, value: Any) -> Any:
-            return (
-                str((folder / Path(value).expanduser()).absolute())
-                if isinstance(value, str)
-                else value
-            )
+            if not isinstance(value, str):
+                return value
+            return str((folder / Path(value).expanduser()).absolute())
 
         return cls(**map_files(settings, anchor))
 
@@ -174,11 +170,8 @@ class Scenario(Setup):
 
     def variations(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """List each cell's labels and the keys that it sets."""
-        refuse_above(
-            MAX_CELLS,
-            math.prod(map(len, self.sweep.values())) * max(len(self.conditions), 1),
-            "cells",
-        )
+        count = math.prod(map(len, self.sweep.values())) * max(len(self.conditions), 1)
+        refuse_above(MAX_CELLS, count, "cells")
         axes = []
         if self.conditions:
             axes.append(
@@ -210,9 +203,9 @@ class Scenario(Setup):
         """Prepare one community: that of the first cell, if there is a sweep."""
         with at(self._source):
             labels, keys = self.variations()[0]
-            return self._cell(
-                labels, keys | ({} if graph is None else {"network.graph": graph}), {}
-            ).plan
+            if graph is not None:
+                keys |= {"network.graph": graph}
+            return self._cell(labels, keys, {}).plan
 
     def _cell(
         self, labels: dict[str, Any], keys: dict[str, Any], languages: dict[Any, Language]
@@ -234,11 +227,10 @@ class Scenario(Setup):
 
 def _labels(key: str, values: list[Any]) -> list[Any]:
     """Give swept values as table cells of one type, which do not depend on where files lie."""
-    if all(isinstance(value, bool) for value in values) or all(
-        type(value) is int for value in values
-    ):
+    types = set(map(type, values))
+    if types in ({bool}, {int}):
         return values
-    if all(type(value) in (int, float) for value in values):
+    if types <= {int, float}:
         return [float(value) for value in values]
 
     def text(value: Any) -> str:

@@ -1,7 +1,9 @@
 """Statistics over replicates: a summary of each cell, and paired comparisons between cells."""
 
 import itertools
+import warnings
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -60,8 +62,6 @@ def survival(
     times: np.ndarray, converged: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Kaplan-Meier: each time, the share not yet converged after it, and Greenwood's 95% band."""
-    import warnings
-
     from scipy import stats
 
     curve = stats.ecdf(stats.CensoredData.right_censored(times, ~converged)).sf
@@ -93,6 +93,15 @@ def holm(p: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 1)
 
 
+class _Test(NamedTuple):
+    pairs: int
+    b_minus_a: float
+    b_higher: int
+    b_lower: int
+    test: str
+    p: float
+
+
 def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.DataFrame:
     """Test each two cells that differ in one key, replicate against the same replicate."""
     cells = dict(by_cell(outcomes, swept))
@@ -114,26 +123,12 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
                 )
                 if found:
                     rows.append((measure, key, str(one), str(other), held, *found))
-    columns = [
-        "measure",
-        "key",
-        "a",
-        "b",
-        "where",
-        "pairs",
-        "b_minus_a",
-        "b_higher",
-        "b_lower",
-        "test",
-        "p",
-    ]
+    columns = ["measure", "key", "a", "b", "where", *_Test._fields]
     table = pd.DataFrame(rows, columns=columns)
     return table.assign(p_holm=holm(table["p"].to_numpy(float)))
 
 
-def _paired(
-    a: pd.DataFrame, b: pd.DataFrame, measure: str
-) -> tuple[int, float, int, int, str, float] | None:
+def _paired(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test | None:
     from scipy import stats
 
     change = b[measure].to_numpy(float) - a[measure].to_numpy(float)
@@ -143,16 +138,10 @@ def _paired(
         lower = int((seen_b & ((change < 0) | ((change == 0) & ~seen_a))).sum())
         p = stats.binomtest(higher, higher + lower).pvalue if higher + lower else 1.0
         size = change.mean() if (seen_a & seen_b).all() else np.nan
-        return len(change), size, higher, lower, "sign", float(p)
+        return _Test(len(change), size, higher, lower, "sign", float(p))
     change = change[~np.isnan(change)]
     if not len(change):
         return None
     p = stats.wilcoxon(change[change != 0]).pvalue if change.any() else 1.0
-    return (
-        len(change),
-        change.mean(),
-        int((change > 0).sum()),
-        int((change < 0).sum()),
-        "signed-rank",
-        float(p),
-    )
+    higher, lower = int((change > 0).sum()), int((change < 0).sum())
+    return _Test(len(change), change.mean(), higher, lower, "signed-rank", float(p))

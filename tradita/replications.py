@@ -37,22 +37,15 @@ def replicate(
                 results, tables = biro.replicate(
                     runs, limit, seed, advance, out=out / _STUDY, format="parquet", **where
                 )
-            heading, plots = (
-                "Bíró: learning competence from performance data",
-                papers.biro_plots(tables),
-            )
-            extent, listings = (
-                f"24 cells of {runs:,} runs, at most {limit:,} updates each",
-                _biro_listings(tables),
-            )
+            heading = "Bíró: learning competence from performance data"
+            extent = f"24 cells of {runs:,} runs, at most {limit:,} updates each"
+            plots, listings = papers.biro_plots(tables), _biro_listings(tables)
         else:
             with terminal.progress_bar(paper, runs) as advance:
                 results, tables = boersma_levelt.replicate(runs, seed, advance, **where)
-            heading, plots = (
-                "Boersma & Levelt: the order of Dutch syllables",
-                papers.boersma_levelt_plots(tables),
-            )
+            heading = "Boersma & Levelt: the order of Dutch syllables"
             extent = f"{runs:,} learners of {boersma_levelt.DATA:,} data each"
+            plots = papers.boersma_levelt_plots(tables)
             listings = [Listing(tables["comparison"], "Published and obtained", _INTERVALS)]
         for name, table in tables.items():
             arrow = pa.Table.from_pandas(table, preserve_index=False)
@@ -67,9 +60,8 @@ def replicate(
 
 def _biro_listings(tables: dict[str, pd.DataFrame]) -> list[Listing]:
     rows = []
-    for cell, part in tables["comparison"].groupby(
-        tables["comparison"]["quantity"].str.partition(":")[0], sort=False
-    ):
+    names = tables["comparison"]["quantity"].str.partition(":")[0]
+    for cell, part in tables["comparison"].groupby(names, sort=False):
         quantiles, median, capped = part.iloc[:4], part.iloc[1], part.iloc[4]
         published, obtained = (
             " ".join(cell_text(v) or "–" for v in quantiles[c]) for c in ("published", "obtained")

@@ -71,18 +71,15 @@ def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
     )
     plots = dict(_plots(results))
     sections: list[Plot | Listing] = [*plots.values()]
-    lead = len(
-        [name for name in plots if name in {draw.__name__ for draw in _OF_ALL_CELLS}]
-    ) or len(plots)
+    lead = sum(draw.__name__ in plots for draw in _OF_ALL_CELLS) or len(plots)
     sections[lead:lead] = listings[:-1]
-    excerpt = [f"Figures over time show {results.excerpt}; the statistics use every run."] * bool(
-        results.excerpt
-    )
+    findings = wording.findings(results)
+    if results.excerpt:
+        findings.append(f"Figures over time show {results.excerpt}; the statistics use every run.")
     heading = results.settings.get("question") or results.manifest.name
-    return write_page(
-        Path(folder), heading, wording.extent(results), wording.findings(results) + excerpt,
-        plots, [*sections, listings[-1]], results,
-    )  # fmt: skip
+    sections.append(listings[-1])
+    extent = wording.extent(results)
+    return write_page(Path(folder), heading, extent, findings, plots, sections, results)
 
 
 def write_page(
@@ -117,10 +114,8 @@ def _save(plot: Plot, stem: Path) -> dict[str, Any]:
         plot.figure.set_layout_engine("none")  # it is laid out now
         plot.figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
     stem.with_suffix(".png").write_bytes(png.getvalue())
-    image, width = (
-        base64.b64encode(png.getvalue()).decode(),
-        round(100 * plot.figure.get_figwidth()),
-    )
+    image = base64.b64encode(png.getvalue()).decode()
+    width = round(100 * plot.figure.get_figwidth())
     return {"title": plot.title, "caption": plot.caption, "image": image, "width": width}
 
 

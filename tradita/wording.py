@@ -17,15 +17,11 @@ class Listing(NamedTuple):
 def cell_text(value: Any) -> str:
     if pd.isna(value):
         return ""
-    if isinstance(value, float):
-        return (
-            f"{value:,.0f}"
-            if abs(value) >= 1000
-            else f"{value:.4g}"
-            if abs(value) >= 10
-            else f"{value:.3g}"
-        )
-    return str(value)
+    if not isinstance(value, float):
+        return str(value)
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.4g}" if abs(value) >= 10 else f"{value:.3g}"
 
 
 def counted(count: int, one: str, many: str = "") -> str:

@@ -152,15 +152,10 @@ def preferences(results: Results) -> Plot | None:
     if results.manifest.replicates < 20 or not results.has("forms"):
         return None
     forms = learners(results.forms)
-    if (
-        forms["input"].nunique() > 12
-        or forms.groupby([*results.swept, "replicate"])["input"].nunique().min()
-        < forms["input"].nunique()
-    ):
+    runs, inputs = forms.groupby([*results.swept, "replicate"]), forms["input"].nunique()
+    if inputs > 12 or runs["input"].nunique().min() < inputs:
         return None
-    last = forms["generation"] == forms.groupby([*results.swept, "replicate"])[
-        "generation"
-    ].transform("max")
+    last = forms["generation"] == runs["generation"].transform("max")
     labelled = transmission.languages(forms[last], results.swept)
     names = labelled["language"].value_counts().index[:MOST_LANGUAGES]
     cells = summary.by_cell(labelled, results.swept)[:6]

@@ -1,5 +1,7 @@
 """Figures of the two replications, and of speech against speed."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,7 @@ from tradita.scenarios import biro, boersma_levelt
 
 def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     ranks, (axes,) = panels(1, "Data heard", "Rank")
-    entries = {}
+    entries: dict[str, Any] = {}
     for k, (name, rows) in enumerate(tables["ranks"].groupby("constraint", sort=False)):
         (entries[name],) = axes.plot(rows["data"], rows["mean"], color=colour(k))
         axes.fill_between(
@@ -21,27 +23,20 @@ def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     curves, (axes,) = panels(1, "Data heard", "Share produced faithfully")
     by_input = tables["curves"].groupby("input")
     shown = ("CVC", "V", "VC", "CVCC", "CCV")
-    legend(
-        curves,
-        {
-            w: line_with_band(axes, by_input.get_group(w).groupby("data")["faithful"], k)
-            for k, w in enumerate(shown)
-        },
-        "Input",
-    )
+    entries = {
+        word: line_with_band(axes, by_input.get_group(word).groupby("data")["faithful"], k)
+        for k, word in enumerate(shown)
+    }
+    legend(curves, entries, "Input")
 
     times, (axes,) = panels(1, "Data heard when Faith overtook the constraint", "Learners")
     runs = tables["runs"][list(boersma_levelt.MARKEDNESS)]
     bins = np.arange(0, boersma_levelt.DATA * 0.6, 25)
-    legend(
-        times,
-        {
-            c: axes.stairs(
-                *np.histogram(runs[c].dropna(), bins), fill=True, color=colour(k), alpha=0.6
-            )
-            for k, c in enumerate(runs)
-        },
-    )
+    entries = {
+        c: axes.stairs(*np.histogram(runs[c].dropna(), bins), fill=True, color=colour(k), alpha=0.6)
+        for k, c in enumerate(runs)
+    }
+    legend(times, entries)
 
     orders, (axes,) = panels(1, "Share of learners", "")
     orders.set_figheight(2.4)
@@ -115,13 +110,8 @@ def speed(table: pd.DataFrame) -> Plot:
     for axes, word in zip(grid, inputs, strict=True):
         own = table[table["input"] == word].groupby("form", sort=False)
         entries = {}
-        for k, form in enumerate(
-            own["probability"]
-            .max()
-            .loc[lambda p: p > 0]
-            .nlargest(8 if len(inputs) == 1 else 4)
-            .index
-        ):
+        peaks = own["probability"].max().nlargest(8 if len(inputs) == 1 else 4)
+        for k, form in enumerate(peaks[peaks > 0].index):
             rows = own.get_group(form)
             kind = rows.loc[rows["probability"].idxmax(), "kind"]
             line = axes.plot(
