@@ -15,6 +15,7 @@ from tradita.language.builtin import dutch_syllables, strings
 from tradita.scenarios import biro, boersma_levelt
 
 PRAAT_RUNS, PLAIN_SECONDS = 3000, 3
+FIRST_SAMPLES = 22  # of a run: ten pairs for the floor, and the two of the first test
 
 
 def praats_boersma_levelt() -> float:
@@ -30,17 +31,17 @@ writeInfoLine: stopwatch"""
     return float(run_praat(language, script)[0]) * boersma_levelt.RUNS / PRAAT_RUNS
 
 
-def plain_seconds_per_test(cell: biro.Cell) -> float:
-    """Time a sample of runs, and divide by the convergence tests in them."""
+def plain_seconds_per_sample(cell: biro.Cell) -> float:
+    """Time a few runs, and divide by the samples of speech in them. Each update takes one."""
     tableaux, rng = strings(inputs="all").tableaux, np.random.default_rng(0)
     neighbours, (grammar, t_step, rule) = neighbour_table(tableaux[0]), cell
     settings = biro.GRAMMARS[grammar] or 0.0, t_step or 0.0, rule != "boersma", 200
     plain_biro(tableaux[0].violations, neighbours, *settings, 1, rng)
-    start, tests = time.perf_counter(), 0
+    start, samples = time.perf_counter(), 0
     while time.perf_counter() < start + PLAIN_SECONDS:
         marks = tableaux[rng.integers(len(tableaux))].violations
-        tests += plain_biro(marks, neighbours, *settings, 100, rng) + 11  # the floor is ten tests
-    return (time.perf_counter() - start) / tests
+        samples += plain_biro(marks, neighbours, *settings, 100, rng) + FIRST_SAMPLES
+    return (time.perf_counter() - start) / samples
 
 
 def measure() -> Iterator[Row]:
@@ -53,10 +54,10 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as out:
         ours = command("replicate", "biro", "--out", out)
         runs = pd.read_csv(f"{out}/runs.csv").replace(np.nan, None)
-    tests = Counter[biro.Cell]()
+    samples = Counter[biro.Cell]()
     for run in runs.itertuples():
-        tests[run.grammar, run.t_step, run.rule] += run.updates + 11
-    theirs = sum(count * plain_seconds_per_test(cell) for cell, count in tests.items())
+        samples[run.grammar, run.t_step, run.rule] += run.updates + FIRST_SAMPLES
+    theirs = sum(count * plain_seconds_per_sample(cell) for cell, count in samples.items())
     yield Row(
         "Bíró", f"{ours:.0f} s", f"the plain loop, {theirs:,.0f} s from a sample", theirs / ours
     )

@@ -102,11 +102,11 @@ def plain_biro(
     def say(grammar: np.ndarray, n: int) -> np.ndarray:
         return _sample(marks, neighbours, grammar, 0.0, n, q, t_step, -math.inf, unmoved, rng)
 
-    floor = 0.0
+    floor, theirs = 0.0, say(target, 100)
     for _ in range(10):
         floor += _jsd(say(target, 100), say(target, 100)) / 10
     for updates in range(max_updates):
-        if _jsd(say(target, 100), say(ranks, 100)) <= floor + 1e-12:
+        if _jsd(theirs, say(ranks, 100)) <= floor + 1e-12:
             return updates
         winner = loser = 0
         while winner == loser:

@@ -41,6 +41,7 @@ class Criterion(NamedTuple):
     progress: np.ndarray  # for each agent
     threshold: float  # NaN for the poster's criterion, the sampling floor
     patience: int
+    keep_sample: bool
     each_update: bool
     stop: bool
     max_updates: int
@@ -63,15 +64,16 @@ def least_divergence(partial: np.ndarray, full: np.ndarray, n: int) -> float:
 @routine
 def _within(
     t: Tableaux, learners: People, teachers: People, yardstick: Yardstick, row: int, limit: float,
-    work: Work, stream: Record,
+    work: Work, stream: Record, their_stream: Record,
 ) -> bool:  # fmt: skip
     """Whether her JSD is within the limit. Sampling ends as soon as it cannot be."""
-    n, mixture, room = yardstick.sample, yardstick.own_mixture[row], limit + SLACK
+    n, exact = yardstick.sample, yardstick.exact
+    mixture, room = yardstick.own_mixture[row], limit + SLACK
     for slot in inputs_of(yardstick, yardstick.replicate[row]):
         i = signed(slot.item)
         theirs, hers = blank(t, i, 0, work), blank(t, i, 1, work)
-        sample_mixture(t, teachers, yardstick, mixture, i, yardstick.exact, theirs, work, stream)
-        if yardstick.exact and can_be_exact(learners, row):
+        sample_mixture(t, teachers, yardstick, mixture, i, exact, theirs, work, their_stream)
+        if exact and can_be_exact(learners, row):
             expect(t, learners, row, i, float(n), UNJUDGED, hers, work)
         else:
             done = 0
@@ -92,11 +94,15 @@ def test_learner(
     t: Tableaux, learners: People, teachers: People, yardstick: Yardstick, criterion: Criterion,
     row: int, work: Work,
 ) -> None:  # fmt: skip
-    """Test her on fresh samples, unless she has converged already, and note it if she has now."""
-    progress, mixture, stream = criterion.progress[row], yardstick.own_mixture[row], work.streams[0]
+    """Test her, unless she has converged already, and note it if she has now."""
+    progress, mixture = criterion.progress[row], yardstick.own_mixture[row]
+    stream, their_stream = work.streams[0], work.streams[1]
     if progress.heard >= 0 or size(yardstick.mixtures, mixture) == 0:
         return
-    stream.state = subkey(progress.key, progress.tests)
+    stream.state = subkey(progress.key, 2 * progress.tests)
+    their_stream.state = subkey(
+        progress.key, 1 if criterion.keep_sample else 2 * progress.tests + 1
+    )
     progress.tests += 1
     limit = criterion.threshold
     if math.isnan(limit):
@@ -106,13 +112,11 @@ def test_learner(
                 t, teachers, yardstick, mixture, replicate, work, stream
             )
         limit = progress.floor
-    passed = _within(t, learners, teachers, yardstick, row, limit, work, stream)
+    passed = _within(t, learners, teachers, yardstick, row, limit, work, stream, their_stream)
     progress.passed = progress.passed + 1 if passed else 0
     if progress.passed >= criterion.patience:
-        progress.heard, progress.updates = (
-            learners.history[row].heard,
-            learners.history[row].updates,
-        )
+        history = learners.history[row]
+        progress.heard, progress.updates = history.heard, history.updates
 
 
 @kernel

@@ -96,22 +96,31 @@ class Convergence(Section):
         None,
         description='"measure" reads it off each measurement. "round" and "update" test on fresh '
         'samples at the start and after each one, and record when she passed. By default "round" '
-        'with `stop` or `patience`, else "measure".',
+        'with `stop`, `patience` or `keep_sample`, else "measure".',
     )
     patience: int = Field(1, ge=1, le=HUGE, description="Tests that she must pass in a row.")
+    keep_sample: bool = Field(
+        False,
+        description="Take all her tests against one sample of the teachers' speech. An unusual "
+        "sample then makes them hard to pass.",
+    )
     stop: bool = Field(False, description="End a generation when all its learners have converged.")
     max_updates: int | None = Field(
         None, ge=1, le=10**15, description="A learner stops listening after so many updates."
     )
 
     @property
+    def _needs_tests(self) -> bool:
+        return self.stop or self.patience > 1 or self.keep_sample
+
+    @property
     def schedule(self) -> str:
-        return self.test or ("round" if self.stop or self.patience > 1 else "measure")
+        return self.test or ("round" if self._needs_tests else "measure")
 
     @model_validator(mode="after")
     def _has_own_schedule(self) -> Self:
-        if self.test == "measure" and (self.stop or self.patience > 1):
-            raise TraditaError('stop and patience need test = "round" or "update"')
+        if self.test == "measure" and self._needs_tests:
+            raise TraditaError('stop, patience and keep_sample need test = "round" or "update"')
         return self
 
 

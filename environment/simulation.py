@@ -41,9 +41,13 @@ class Simulation:
         self._version = self.population.version
         test = setup.convergence
         self.criterion = Criterion(
-            np.zeros(len(society.rows), PROGRESS),
-            math.nan if test.threshold is None else test.threshold,
-            *(test.patience, test.schedule == "update", test.stop, test.max_updates or NO_LIMIT),
+            progress=np.zeros(len(society.rows), PROGRESS),
+            threshold=math.nan if test.threshold is None else test.threshold,
+            patience=test.patience,
+            keep_sample=test.keep_sample,
+            each_update=test.schedule == "update",
+            stop=test.stop,
+            max_updates=test.max_updates or NO_LIMIT,
         )
 
     @property

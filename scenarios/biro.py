@@ -63,7 +63,12 @@ def task(runs: int = RUNS, max_updates: int = MAX_UPDATES) -> Scenario:
         language={"builtin": "strings", "inputs": "all", "random_input": True},
         teachers={"ranks": "random", "noise": 0},
         children={"ranks": "random", "noise": 0, "plasticity": 0.1},
-        convergence={"test": "update", "stop": True, "max_updates": max_updates},
+        convergence={
+            "test": "update",
+            "keep_sample": True,
+            "stop": True,
+            "max_updates": max_updates,
+        },
         measure={"every": 0, "sample": 100, "forms": False},
         report={"outcome": "updates_to_converge"},
     )

@@ -10,7 +10,7 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 
 import tradita
-from tests.helpers import assert_same_tables, last_children, one_tableau, ranked
+from tests.helpers import assert_drawn_from, assert_same_tables, last_children, one_tableau, ranked
 from tradita.environment.convergence import least_divergence
 from tradita.environment.mixtures import divergence
 from tradita.environment.settings import KINDS
@@ -229,6 +229,22 @@ def test_a_run_stops_when_all_have_converged_and_is_marked_if_they_do_not():
     assert done.agents["round"].max() * 200 == done.outcomes["heard_to_converge"].item() < 200 * 200
     assert not capped.outcomes["converged"].item()
     assert "reached their limit" in capped.notes[0]
+
+
+@pytest.mark.parametrize(("keep_sample", "share"), [(False, 1 - 0.75**3), (True, 0.25)])
+def test_a_kept_sample_gives_her_one_chance_and_fresh_ones_many(keep_sample, share):
+    """She says one form only. A test passes if the teacher's two utterances are of that form."""
+    scenario = tradita.Scenario(
+        language=one_tableau([[0], [1]]),
+        replicates=2000,
+        rounds=2,
+        utterances=0,
+        teachers={"slip": 0.5},
+        measure={"sample": 2, "every": 0, "forms": False},
+        convergence={"test": "round", "threshold": 0, "keep_sample": keep_sample},
+    )
+    converged = tradita.run(scenario).outcomes["converged"].mean()
+    assert_drawn_from([converged, 1 - converged], 2000, [share, 1 - share])
 
 
 def test_the_utterance_log_adds_up():
