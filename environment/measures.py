@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tradita.agents.arrays import People, Work
+from tradita.agents.arrays import CORPUS, People, Work
 from tradita.agents.exact import can_be_exact
 from tradita.agents.jit import inline, kernel, refer, routine, signed
 from tradita.agents.kinds import ERRORS, UNJUDGED
@@ -87,7 +87,7 @@ def measure(
                 if mixture != common:
                     heard = meant = _TEACHERS
                     _sample(t, people, y, mixture, i, heard, result.key, work)
-                if result.teacher:
+                if result.teacher and people.traits[row].production != CORPUS:
                     meant, hers = _GRAMMARS, blank(t, i, _GRAMMARS, work)
                     sample_speaker(t, grammars, row, i, n, y.exact, UNJUDGED, hers, work, stream)
                 elif errorful and mixture != common:

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help is quick."""
 
+import atexit
 import gc
 import os
 import sys
@@ -295,6 +296,7 @@ def main() -> None:
     # Start-up is half of a short run. Idle BLAS threads spin, and imports set the collector off.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # to collect numba's objects at exit takes half a second
     for stream in sys.stdout, sys.stderr:  # tableaux hold IPA, whatever the locale
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
