@@ -22,7 +22,8 @@ from tradita.scenarios.manifest import Manifest
 from tradita.scenarios.snapshot import SCENARIO, Files
 from tradita.scenarios.table_files import FORMATS, read_batches
 
-DRAWN_ROWS = 1_000_000  # as much of any table as the command line loads, to draw it
+# As much of any table as the command line loads: to draw it, or only to print a summary.
+DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
 _SMALL = ("outcomes", "summary", "comparisons", "network")
 _ASKED_BY = {
     "utterances": "measure.utterances = true",

@@ -193,6 +193,15 @@ def test_a_model_stepped_by_hand_saves_a_scenario_that_has_its_replicate(tmp_pat
     assert again.equals(tradita.Results.load(tmp_path).ranks)
 
 
+def test_a_figure_of_an_excerpt_says_so_and_the_statistics_stay_whole(tmp_path):
+    whole = tradita.run(tradita.Scenario(language="irregular", replicates=10, rounds=3), tmp_path)
+    part = tradita.Results.load(tmp_path, most_rows=len(whole.ranks) // 2)
+    assert part.ranks.equals(whole.ranks.query("replicate <= 5"))
+    assert_same_tables(part, whole, ["outcomes", "summary"])
+    assert tradita.figures(part)["ranks"].get_suptitle() == "From the first 5 replicates"
+    assert tradita.figures(whole)["ranks"].get_suptitle() == ""
+
+
 def test_a_dask_cluster_gives_the_same_tables_when_a_worker_is_killed(sweep, tmp_path):
     distributed = pytest.importorskip("distributed")
     one, two = (tradita.run(sweep, workers=n) for n in (1, 2))

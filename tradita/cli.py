@@ -78,14 +78,14 @@ def run(
 ) -> None:
     """Run a scenario. After an interruption, the same command carries on."""
     from tradita import terminal, wording
-    from tradita.scenarios.results import DRAWN_ROWS, Results
+    from tradita.scenarios.results import DRAWN_ROWS, SUMMARY_ROWS, Results
     from tradita.scenarios.runner import Study
 
     study = Study(_scenario(source, settings))
     out = out or Path("results", study.scenario.name)
     with terminal.progress_bar(study.scenario.name, study.runs) as advance:
         fresh = study.to_folder(out, format.casefold(), workers, scheduler, advance)
-    results = Results.load(out, DRAWN_ROWS)
+    results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)
     if report:  # first, for a reader such as `head` may end the command as it prints
         from tradita.report import REPORT, write_report
 
@@ -168,13 +168,19 @@ def replicate(
 
 
 @app.command()
-def report(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    everything: Annotated[
+        bool, typer.Option("--all", help="Draw from every row, however much memory that takes.")
+    ] = False,
+) -> None:
     """Draw a results folder's figures and report again, without running anything."""
     from tradita import terminal
     from tradita.report import write_report
     from tradita.scenarios.results import DRAWN_ROWS, Results
 
-    terminal.say(f"Report: {write_report(Results.load(folder, DRAWN_ROWS), folder)}")
+    results = Results.load(folder, None if everything else DRAWN_ROWS)
+    terminal.say(f"Report: {write_report(results, folder)}")
 
 
 @app.command()

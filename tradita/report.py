@@ -13,7 +13,7 @@ from matplotlib import rc_context
 
 from tradita import wording
 from tradita.plots import community, generations, network, sweeps
-from tradita.plots.style import Plot, cell_name
+from tradita.plots.style import QUIET, Plot, cell_name
 from tradita.scenarios.results import Results
 from tradita.scenarios.snapshot import SCENARIO
 from tradita.scenarios.table_files import atomically
@@ -22,9 +22,10 @@ from tradita.wording import Listing
 REPORT = "report.html"
 _LISTED_ROWS, _DPI = 400, 150
 
+_OF_OUTCOMES = (sweeps.outcome, sweeps.heatmap, sweeps.survival)  # these are never cut
 _OF_ALL_CELLS = (
-    *(sweeps.outcome, sweeps.heatmap, sweeps.survival, generations.shares, generations.drift),
-    *(sweeps.progress, generations.preferences),
+    *_OF_OUTCOMES,
+    *(generations.shares, generations.drift, sweeps.progress, generations.preferences),
 )
 _OF_ONE_CELL = (
     *(generations.transitions, community.jsd, network.graph, community.ranks),
@@ -39,6 +40,9 @@ def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
     for draw in sorted(_OF_ALL_CELLS + _OF_ONE_CELL, key=lambda draw: draw.__name__ != first):
         if plot := draw(results):
             where = f" For the cell {cell}." * bool(cell and draw in _OF_ONE_CELL)
+            if results.excerpt and draw not in _OF_OUTCOMES:  # a figure may travel alone
+                plot.figure.suptitle(f"From {results.excerpt}", fontsize=9, color=QUIET)
+                where += " To draw from every row: tradita report DIR --all."
             yield draw.__name__, plot._replace(caption=plot.caption + where)
 
 
@@ -73,12 +77,9 @@ def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
     sections: list[Plot | Listing] = [*plots.values()]
     lead = sum(draw.__name__ in plots for draw in _OF_ALL_CELLS) or len(plots)
     sections[lead:lead] = listings[:-1]
-    findings = wording.findings(results)
-    if results.excerpt:
-        findings.append(f"Figures over time show {results.excerpt}; the statistics use every run.")
     heading = results.settings.get("question") or results.manifest.name
     sections.append(listings[-1])
-    extent = wording.extent(results)
+    extent, findings = wording.extent(results), wording.findings(results)
     return write_page(Path(folder), heading, extent, findings, plots, sections, results)
 
 

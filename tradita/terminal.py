@@ -49,7 +49,7 @@ def explain_waits() -> None:
         def on_start(self, started: event.Event) -> None:
             if not self.said:
                 self.said = True
-                say("Compiling Tradita's kernels. This happens once, and may take half a minute.")
+                say("Compiling kernels for their first use. This may take half a minute.")
 
         def on_end(self, ended: event.Event) -> None:
             pass

@@ -58,6 +58,8 @@ def findings(results: Results) -> list[str]:
         lines.append(f"The last generation is {mean['jsd_founders']:.3f} bits from the founders.")
     if results.manifest.total_frequency and results.has("forms") and len(children):
         lines.append(str(results.likelihood()))
+    if results.excerpt:
+        lines.append(f"Any starting JSD, likelihood or learned form is from {results.excerpt}.")
     return lines
 
 
