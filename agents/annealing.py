@@ -24,9 +24,8 @@ from tradita.agents.choices import choose
 from tradita.agents.grammar import ROUNDING, TIE, sort_constraints
 from tradita.agents.jit import Record, either, inline, routine, signed, view
 from tradita.agents.streams import LARGEST_EXPONENTIAL, draw_proposals, uniform
-from tradita.agents.tableaux import Tableaux
+from tradita.agents.tableaux import DOWNHILL, FLAT, LANES, Tableaux
 
-DOWNHILL, FLAT = -math.inf, -1e300  # barriers that no temperature closes
 _UNLESS_UPHILL = np.array([DOWNHILL, FLAT, math.inf])  # a look-up: a branch would mispredict
 ENDLESS = 2**62
 _SAME_K = 1e-7  # K-values this close are equal
@@ -86,17 +85,17 @@ def _strict_barriers(
         floors[position] = work.values[order[position]] if agent.ranks_as_k else top - position
     for position in range(len(order)):
         floors[position] = -width * _levels_between(k_max, floors[position], k_step)
-    for s in range(len(barriers)):
+    padded = -(-len(barriers) // LANES) * LANES
+    for s in range(padded):
         fatal[s] = 0
     for position in range(top):
         changes, place = t.changes[order[position], first:], np.int16(top - position)
-        for s in range(len(barriers)):
+        for s in range(padded):
             fatal[s] = max(fatal[s], np.int16(changes[s] & place))
-    steps = t.steps[:, first:]
+    rises = t.rises[:, first:]
     for s in range(len(barriers)):
         highest = np.uint32(top - fatal[s])
-        d = steps[order[highest], s]
-        barriers[s] = min(floors[highest] + d, _UNLESS_UPHILL[np.uint32((d >= 0) + (d > 0))])
+        barriers[s] = floors[highest] + rises[order[highest], s]
 
 
 @inline

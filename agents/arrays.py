@@ -7,7 +7,7 @@ import numpy as np
 from tradita.agents.choices import Choices
 from tradita.agents.jit import Record, call_python, inline
 from tradita.agents.streams import STREAM
-from tradita.agents.tableaux import Tableaux
+from tradita.agents.tableaux import LANES, Tableaux
 
 # A setting's code is its position in one of these lists.
 THEORIES = (
@@ -153,7 +153,7 @@ def new_work(t: Tableaux, agents: int, halt: np.ndarray, python: int) -> Work:
         walkers=np.zeros(BATCH, _WALKER),
         words=np.zeros(PROPOSALS, np.uint32),
         exponentials=np.zeros(PROPOSALS, np.float32),
-        fatal=np.zeros(steps, np.int16),
+        fatal=np.zeros(steps + LANES, np.int16),
         floors=np.zeros(constraints),
         barriers=np.zeros((BATCH, steps)),
         schedules=np.zeros(BATCH, _SCHEDULE),

@@ -12,6 +12,9 @@ from tradita.agents.jit import kernel
 from tradita.language.language import MAX_CELLS, Language
 from tradita.language.mistakes import refuse_above
 
+DOWNHILL, FLAT = -np.inf, -1e300  # barriers that no temperature closes
+LANES = 32  # a loop over a multiple of so many steps needs no slow remainder
+
 _INPUT = np.dtype(
     [
         ("first", "u4"),  # its first candidate
@@ -46,7 +49,8 @@ class Tableaux(NamedTuple):
     parses: np.ndarray  # candidates, grouped by form
     edges: np.ndarray
     steps: np.ndarray  # constraint × step: the distinct changes in violations along the edges
-    changes: np.ndarray  # the same, with all bits set where there is a change
+    changes: np.ndarray  # the same, with all bits set where there is a change; LANES more follow
+    rises: np.ndarray  # the same, with DOWNHILL for a fall and FLAT for no change
     tallest_step: float
     starts: Choices
     corpus: Choices
@@ -116,7 +120,8 @@ def _lay_out(language: Language) -> Tableaux:
         parses,
         edges,
         steps,
-        -(steps != 0).astype(np.int16),
+        np.pad(-(steps != 0).astype(np.int16), ((0, 0), (0, LANES))),
+        np.select([steps < 0, steps == 0], [DOWNHILL, FLAT], steps),
         float(np.abs(steps).max(initial=0)),
         choices(len(inputs), owner, everyone, start),
         choices(len(inputs), forms["input"], parses[forms["first_parse"]], observed),
