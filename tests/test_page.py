@@ -3,6 +3,7 @@
 import http.client
 import shutil
 import zipfile
+from contextlib import contextmanager
 
 import pytest
 
@@ -54,6 +55,14 @@ def type_in(page, label, value):
     page.keyboard.press("Enter")
 
 
+@contextmanager
+def new_settings(page):
+    """They bring new buttons, and a click on the old ones in the moment between would be lost."""
+    old = page.get_by_role("button", name="Step").element_handle()
+    yield
+    page.wait_for_function("button => !button.isConnected", arg=old)
+
+
 def at_round(page, text):
     expect(page.locator(".clock")).to_contain_text(text, ignore_case=True)
 
@@ -67,7 +76,8 @@ def download(page, button, folder):
 
 def test_a_whole_lecture(tab, tmp_path):
     page = tab()
-    select(page, "Scenario", "village")
+    with new_settings(page):
+        select(page, "Scenario", "village")
     at_round(page, "round 0 of 60")
     pictures = [page.locator(f"img.{name}") for name in ("graph", "jsd", "ranks")]
     before = [picture.get_attribute("src") for picture in pictures]
@@ -84,13 +94,15 @@ def test_a_whole_lecture(tab, tmp_path):
     expect(page.get_by_text("Not changed")).to_contain_text("plasticity")
     press(page, "Reset")
     at_round(page, "round 0 ")
-    type_in(page, "Rounds in each", "2")
+    with new_settings(page):
+        type_in(page, "Rounds in each", "2")
     at_round(page, "round 0 of 2")
-    type_in(page, "Generations", "2")
+    with new_settings(page):
+        type_in(page, "Generations", "2")
     at_round(page, "generation 1 of 2")
-    select(page, "Update rule", "magri-2012")
+    with new_settings(page):
+        select(page, "Update rule", "magri-2012")
     expect(page.locator(".v-select__selection", has_text="magri-2012")).to_be_visible()
-    page.wait_for_timeout(1000)
     press(page, "▶")
     at_round(page, "generation 2 of 2, round 2")
 
@@ -107,7 +119,8 @@ def test_a_whole_lecture(tab, tmp_path):
     assert again.settings["children"]["rule"] == "magri-2012"
     assert again.agents.equals(tradita.Results.load(tmp_path / "data").agents)
 
-    type_in(page, "Seed", "2")  # the run had ended, and its buttons were off
+    with new_settings(page):
+        type_in(page, "Seed", "2")  # the run had ended, and its buttons were off
     at_round(page, "generation 1 of 2, round 0")
     press(page, "Step")
     at_round(page, "round 1 ")
