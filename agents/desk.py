@@ -19,6 +19,15 @@ if TYPE_CHECKING:
 _Callback = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
 
 
+class _AssignableUpdate(Update):
+    """`update.ranks += ...` ends in an assignment, which a named tuple would refuse."""
+
+    def __setattr__(self, name: str, value: np.ndarray) -> None:
+        if name != "ranks":
+            raise AttributeError(f"a rule may change update.ranks, but not update.{name}")
+        self.ranks[:] = value
+
+
 class Desk:
     def __init__(self, population: "Population") -> None:
         self.population = population
@@ -84,7 +93,9 @@ class Desk:
         population, work, note = self.population, self.work, self._note
         agent, ranks, marks = population.traits[row], population.ranks[row], population.violations
         winner, loser, weighted = marks[note["winner"]], marks[note["loser"]], agent["theory"] > 1
-        update = Update(ranks, work.values, winner, loser, work.step, agent["leak"], weighted)
+        update = _AssignableUpdate(
+            ranks, work.values, winner, loser, work.step, agent["leak"], weighted
+        )
         if population.breeds[agent["group"]].rule(update) is not None:
             raise TraditaError("a rule must change update.ranks in place, and return nothing")
         if not np.isfinite(ranks.sum()):

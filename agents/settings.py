@@ -141,7 +141,8 @@ class Group(Section):
     markedness_rank: Rank = Field(None, description="Replaces `default_rank` for markedness.")
     faithfulness_rank: Rank = Field(None, description="Replaces `default_rank` for faithfulness.")
     population: FileName | None = Field(
-        None, description="A results folder. Its last children supply the grammars and the count."
+        None,
+        description="A results folder. Its last children give the grammars and the default count.",
     )
     production: Annotated[Any, _optional(_production)] = Field(
         None,
@@ -184,6 +185,9 @@ class Group(Section):
     prestige: float = Field(1.0, gt=0, le=HUGE, description="Multiplies the weight of her speech.")
     place: Annotated[str, keyword("place", "random", "hubs", "edge")] = Field(
         "random", description='Where the group sits on the graph: "random", "hubs" or "edge".'
+    )
+    nodes: list[str | int] | None = Field(
+        None, description="The nodes of your own graph that belong to this group."
     )
     agent: Annotated[Any, _optional(_agent)] = Field(
         None, description='A subclass of `Teacher` or `Child`, or "file.py:Name" of one.'

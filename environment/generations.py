@@ -4,9 +4,8 @@ import numpy as np
 
 from tradita.agents import streams
 from tradita.agents.arrays import CORPUS, GRAMMAR, SPEAKING
-from tradita.agents.choices import Choices, choices, choose, size
-from tradita.agents.jit import kernel
-from tradita.agents.streams import below, uniform
+from tradita.agents.choices import choices
+from tradita.environment.heirs import choose_heirs
 from tradita.environment.settings import Ages
 from tradita.environment.society import Society
 
@@ -34,8 +33,8 @@ def succeed(society: Society, generation: int) -> None:
     )
     chance = streams.key(society.keys, 0, streams.SUCCESSION, generation).view(streams.STREAM)
     heirs = np.zeros(len(places), dtype=np.int64)
-    scratch = np.zeros((3, plan.size), dtype=np.int64)
-    _choose_heirs(pupils, chance, heirs.reshape(-1, plan.teachers), scratch)
+    scratch = np.zeros((4, plan.size), dtype=np.int64)
+    choose_heirs(pupils, chance, heirs.reshape(-1, plan.teachers), scratch)
 
     ids = (generation - 1) * plan.size + society.place + 1
     first = np.unique(heirs, return_index=True)[1]
@@ -45,49 +44,6 @@ def succeed(society: Society, generation: int) -> None:
     society.population.start(places, society.agent_keys(places), generation)
     society.bear(children, generation)
     society.settle(rows)
-
-
-@kernel
-def _choose_heirs(
-    pupils: Choices, chance: np.ndarray, heirs: np.ndarray, scratch: np.ndarray
-) -> None:
-    """Draw each teacher's heir from her pupils, and without replacement while children last."""
-    turns, waiting, position = scratch[0], scratch[1], scratch[2]
-    teachers, places = heirs.shape[1], scratch.shape[1]
-    for replicate in range(len(heirs)):
-        stream, first, left = chance[replicate], replicate * places, places - teachers
-        for k in range(teachers):
-            other = below(k + 1, stream)
-            turns[k] = turns[other]
-            turns[other] = k
-        for k in range(left):
-            waiting[k], position[teachers + k] = teachers + k, k
-        for teacher in range(teachers):
-            heirs[replicate, teacher] = -1
-
-        # Own pupils first, so that a stranger is taken only from among those left over.
-        for strangers in (False, True):
-            for teacher in turns[:teachers]:
-                row, heir, free = first + teacher, -1, 0
-                if heirs[replicate, teacher] >= 0:
-                    continue
-                for slot in pupils.slots[pupils.first[row] : pupils.first[row + 1]]:
-                    if position[slot.item - first] < left:
-                        free += 1
-                        heir = slot.item - first if uniform(stream) * free < 1 else heir
-                if heir < 0 and strangers:
-                    if left > 0:
-                        heir = waiting[below(left, stream)]
-                    elif size(pupils, row) > 0:
-                        heir = choose(pupils, row, stream) - first
-                    else:
-                        heir = teachers + below(places - teachers, stream)
-                if heir >= 0:
-                    heirs[replicate, teacher] = first + heir
-                    if position[heir] < left:
-                        left -= 1
-                        last, spot = waiting[left], position[heir]
-                        waiting[spot], position[last], position[heir] = last, spot, places
 
 
 class Lives:
@@ -104,8 +60,13 @@ class Lives:
         adulthood = ages.lifespan - ages.childhood
         self.age[society.teacher] = ages.childhood + turn.ravel() * adulthood // plan.teachers
         children = plan.size - plan.teachers
-        self.as_child = plan.groups[plan.teachers + (place - plan.teachers) % children]
-        self.as_teacher = plan.groups[place % plan.teachers]
+        as_child = plan.groups[plan.teachers + (place - plan.teachers) % children]
+        as_teacher = plan.groups[place % plan.teachers]
+        # A place borrows a group for its other role, but not what a node set for itself alone.
+        names = [str(breed.settings.name) for breed in plan.breeds]
+        _, first, name = np.unique(names, return_index=True, return_inverse=True)
+        self.as_child = np.where(society.teacher, first[name[as_child]], as_child)
+        self.as_teacher = np.where(society.teacher, as_teacher, first[name[as_teacher]])
 
     def growing_up(self) -> np.ndarray:
         return np.flatnonzero((self.age == self.ages.childhood) & ~self.society.teacher)

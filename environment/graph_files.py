@@ -65,10 +65,27 @@ def _find_header(rows: list[Row], directed: bool | None) -> tuple[Row, list[Row]
     )
 
 
+def _check_other_columns(header: Row, rows: list[Row], columns: dict[str, int]) -> None:
+    """Labels and comments are left aside, but not what may be meant to change the run."""
+    for column, title in enumerate(header.cells):
+        if column in columns.values() or title.casefold() in ("", "id"):
+            continue
+        if title.casefold() in ("role", "group"):
+            raise TraditaError(
+                f"an edge has no {title}. Delete that column, and set teachers.nodes"
+            )
+        cells = [cell for row in rows if (cell := row.cell(column))]
+        if "weight" not in columns and cells and all(re.fullmatch(r"[\d.,]+", c) for c in cells):
+            raise TraditaError(
+                f"the column '{title}' may hold weights. Title it weight, or delete it"
+            )
+
+
 def _edge_list(data: bytes, directed: bool | None) -> nx.Graph:
     rows = [row for row in read_rows(data, columns=2) if not row.cells[0].startswith("#")]
     header, rows = _find_header(rows, directed)
     columns = find_columns(header, _TITLES)
+    _check_other_columns(header, rows, columns)
     one_way = header.cell(columns["source"]).casefold() in ("speaker", "from")
     number = Numbers(row.cell(columns.get("weight")) for row in rows)
     graph = nx.DiGraph()
@@ -91,4 +108,10 @@ def _edge_list(data: bytes, directed: bool | None) -> nx.Graph:
                         "edges run one way, title the columns speaker and listener"
                     )
     graph.add_weighted_edges_from((*edge, weight) for edge, weight in edges.items())
+    spelled: dict[str, str] = {}
+    for name in graph:
+        if len(name) > 1 and (first := spelled.setdefault(name.casefold(), name)) != name:
+            raise TraditaError(
+                f"'{first}' and '{name}' may be one person. Spell them alike, or apart"
+            )
     return graph

@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 from tradita.agents.settings import Annealing, Group
 from tradita.environment.settings import Setup
-from tradita.language.mistakes import TraditaError, at
+from tradita.language.mistakes import TraditaError, at, unknown
 from tradita.language.schema import explain, one_of
 
 Member = tuple[Group, bool]  # a group's settings, and whether its agents are teachers
 
 # A graph is data, so its nodes may not name code or other files.
-_NODE_KEYS = set(Group.model_fields) - {"name", "count", "place", "agent", "population"}
+_NODE_KEYS = set(Group.model_fields) - {"name", "count", "place", "nodes", "agent", "population"}
 
 
 def named_groups(setup: Setup) -> list[Member]:
@@ -42,6 +42,7 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
     for node, attributes in graph.nodes(data=True):
         with at(f"node {node}"):
             marked[node] = _group_of(members, {str(k).casefold(): v for k, v in attributes.items()})
+    marked |= _listed_nodes(members, graph)
     has_teachers = any(g is not None and members[g][1] for g in marked.values())
     for k, (node, attributes) in enumerate(graph.nodes(data=True)):
         g, own = marked[node], _own_settings(attributes)
@@ -79,6 +80,18 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
         (members[g][0].model_copy(update={"count": int(counts[g])}), members[g][1]) for g in order
     ]
     return fitted, np.where(pinned >= 0, np.argsort(order)[pinned], -1)
+
+
+def _listed_nodes(members: list[Member], graph: nx.Graph) -> dict[Any, int]:
+    """Give the group of each node that the scenario names."""
+    nodes, listed = {str(node): node for node in graph}, dict[Any, int]()
+    for g, (group, _) in enumerate(members):
+        for name in map(str, group.nodes or ()):
+            if name not in nodes:
+                raise unknown("node", name, nodes)
+            if listed.setdefault(nodes[name], g) != g:
+                raise TraditaError(f"the node '{name}' is listed in two groups")
+    return listed
 
 
 def _first(members: list[Member], teacher: bool) -> int:

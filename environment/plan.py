@@ -50,6 +50,10 @@ class Plan:
     def teachers_learn(self) -> bool:
         return any(breed.teacher and breed.settings.learns for breed in self.breeds)
 
+    @property
+    def hears_teachers_only(self) -> bool:
+        return self.graph is None and self.setup.network.kind in (None, "everyone")
+
     @cached_property
     def listens(self) -> np.ndarray:
         """Which places need someone to hear. With overlapping ages, each has a child in time."""
@@ -75,7 +79,7 @@ class Plan:
         settings = self.setup.network
         if self.graph is not None:
             return None if (self.pinned < 0).any() and self._has_choice else self._seated(0)
-        if settings.kind in (None, "everyone") and self.setup.ages:
+        if self.hears_teachers_only and self.setup.ages:  # anyone may come to be a teacher
             settings = settings.model_copy(update={"kind": "complete"})
         if settings.kind in (None, "everyone", "complete", "families"):
             return network.households(settings, self.teachers, self.listens)
@@ -104,7 +108,10 @@ class Plan:
         for place in network.hearing_nobody(wiring, self.teachers, self.listens, peers):
             role = "teacher" if place < self.teachers else "child"
             whom = "nobody" if peers else "no teacher, and peer_weight is 0"
-            raise TraditaError(f"network: the {role} at node '{wiring.nodes[place]}' hears {whom}")
+            hint = ". To make her a teacher, list her in teachers.nodes" * (role == "child")
+            raise TraditaError(
+                f"network: the {role} at node '{wiring.nodes[place]}' hears {whom}{hint}"
+            )
         return wiring
 
 
@@ -175,6 +182,13 @@ def _check(plan: Plan) -> None:
     with at("measure (raise every, or switch off forms or utterances)"):
         refuse_above(MAX_ROWS, plan.rows, "rows to record in one replicate")
     if plan.graph is None:
+        if any(breed.settings.nodes for breed in plan.breeds):
+            raise TraditaError(
+                "nodes: a group can name nodes only in your own network.file or graph"
+            )
+        shaped = setup.network.given("degree", "rewiring", "parents", "communities", "mixing")
+        if shaped and setup.network.kind is None:
+            raise TraditaError("network.kind: give the kind of graph that the other keys are for")
         speakers = plan.size if setup.ages and setup.network.kind != "families" else plan.teachers
         network.count_edges(setup.network, speakers, int(plan.listens.sum()), plan.size)
     else:

@@ -78,7 +78,8 @@ def listen(
     for k in range(len(rows)):
         row, lines = signed(np.uint32(rows[k])), log[k]  # not negative, so it indexes faster
         _note_overtaking(listeners, overtaking, row)
-        for start in range(0, utterances, ahead):
+        # With overlapping ages and a peer_weight of 0, she may have nobody to hear for a while.
+        for start in range(0, utterances if size(sources, row) else 0, ahead):
             if work.halt[0] or _is_done(listeners, criterion, row):
                 break
             n = min(ahead, utterances - start)
@@ -87,7 +88,9 @@ def listen(
             for u in range(n):
                 i, form = signed(work.heard[u, 0]), signed(work.heard[u, 1])
                 if listeners.traits[row].own_hear:
+                    heard = listeners.history[row].heard + 1  # whatever her own `hear` makes of it
                     updated = call_python(work.python, HEAR, row, i, form) != 0
+                    listeners.history[row].heard = heard
                 else:
                     updated = hear(t, listeners, row, i, form, work)
                 if len(lines):

@@ -53,14 +53,17 @@ class Network(Section):
     def _shorthand(cls, given: Any) -> Any:
         if hasattr(given, "is_directed"):
             return {"graph": given}
-        return {"kind": given} if isinstance(given, str) else given
+        if isinstance(given, dict) and isinstance(given.get("graph"), str) and "file" not in given:
+            # A saved sweep over graphs names their files under this key.
+            return {"file" if key == "graph" else key: value for key, value in given.items()}
+        return {"file" if "." in given else "kind": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if sum(map(self.given, ("kind", "file", "graph"))) > 1:
             raise TraditaError("give only one of kind, file and graph")
         if self.given("graph") and not hasattr(self.graph, "is_directed"):
-            raise TraditaError("graph should be a networkx graph. To name a file, use the key file")
+            raise TraditaError("graph should be a networkx graph")
         return self
 
 

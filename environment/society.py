@@ -99,7 +99,7 @@ class Society:
         speakers, listeners = self.speakers[listening], self.listeners[listening]
         edge, taught = self.weights[listening], self.teacher[speakers]
         weights = edge * prestige[speakers]
-        peers = plan.setup.network.peer_weight
+        peers = 0 if plan.hears_teachers_only else plan.setup.network.peer_weight
         self.sources = choices(
             size, listeners, speakers, np.where(taught, weights, peers * weights)
         )

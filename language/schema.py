@@ -23,6 +23,9 @@ class Section(BaseModel):
     def _check_keys(cls, given: Any) -> Any:
         for key, value in given.items() if isinstance(given, Mapping) else ():
             if key not in cls.model_fields:
+                for name, field in cls.model_fields.items():
+                    if key in getattr(field.annotation, "model_fields", ()):
+                        raise TraditaError(f"unknown key '{key}'. Did you mean '{name}.{key}'?")
                 raise unknown("key", key, cls.model_fields)
             kind = cls.model_fields[key].annotation
             if isinstance(value, bool) and bool not in (kind, *get_args(kind)):

@@ -113,6 +113,8 @@ class LanguageSettings(Section):
             return BUILTIN_LANGUAGES[self.builtin](**options)
         if self.file is not None:
             return read_language(self.file)
+        if isinstance(self.python, str) and self.python.endswith(".json"):  # from a saved sweep
+            return read_language(self.python)
         made = load_plugin(self.python)
         try:
             made = made() if callable(made) else made

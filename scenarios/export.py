@@ -4,9 +4,14 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
+from tradita.agents.groups import Breed
+from tradita.environment.plan import Plan
 from tradita.language.language import Language
 from tradita.language.mistakes import TraditaError
 from tradita.scenarios.results import Results
+from tradita.scenarios.saved_population import ONE_CELL_ONLY
 from tradita.scenarios.scenario import Scenario
 
 
@@ -16,7 +21,7 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
     This reads the run's scenario again, and so runs any Python file that the scenario names.
     """
     if results.swept:
-        raise TraditaError("these results hold a sweep. Run the cell that you mean by itself")
+        raise TraditaError(f"this folder {ONE_CELL_ONLY}")
     ranks, agents = (results.table(name, replicate=replicate) for name in ("ranks", "agents"))
     if agents.empty:
         raise TraditaError(f"there is no replicate {replicate}")
@@ -28,8 +33,7 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(content)
         plan = Scenario.load(folder).plan()
-    # She keeps the theory of the group that she was born into.
-    breed = next(b for b in plan.breeds if b.settings.name == own["group"].iloc[0])
+    breed = _born_into(plan, replicate, own.iloc[0])
     if breed.settings.production == "corpus":
         raise TraditaError(f"agent {agent} speaks from the corpus, and has no grammar")
     last = ranks.loc[ranks["agent"] == agent, "rank"].tail(len(plan.language.constraints))
@@ -40,3 +44,15 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
         leak=breed.settings.leak or 0.0,
         plasticities=tuple(breed.plasticities.tolist()),
     )
+
+
+def _born_into(plan: Plan, replicate: int, first_seen: pd.Series) -> Breed:
+    """Find the group whose theory she keeps for life. Her node may have a variant of its own."""
+    if first_seen["role"] == "teacher" and first_seen["agent"] > plan.teachers:
+        children = [b for b in plan.breeds if b.settings.count and not b.teacher]
+        if len({b.settings.theory for b in children}) > 1:
+            raise TraditaError("she was never measured as a child, so her theory is not on record")
+        return children[0]
+    place = list(map(str, plan.wiring(replicate).nodes)).index(first_seen["node"])
+    seated = plan.breeds[plan.groups[place]]
+    return next(b for b in (seated, *plan.breeds) if b.settings.name == first_seen["group"])

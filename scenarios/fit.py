@@ -23,7 +23,10 @@ class Likelihood(NamedTuple):
 
 
 def fit(forms: pd.DataFrame) -> pd.DataFrame:
-    """Average one cell's first teachers and last children. A test item has no `observed`."""
+    """Average one cell's first teachers and last children. A test item has no `observed`.
+
+    Each agent counts once, whatever her prestige.
+    """
     keys = ["input", "form"]
     teachers = forms[(forms["role"] == "teacher") & (forms["generation"] == 1)]
     children = forms[
@@ -31,6 +34,9 @@ def fit(forms: pd.DataFrame) -> pd.DataFrame:
     ]
     table = children.groupby(keys, sort=False)["probability"].mean().rename("learned").to_frame()
     taught = teachers.groupby(keys, sort=False)[["probability", "input_share"]].mean()
+    taught["input_share"] *= (  # with `random_input`, a teacher has rows for one input only
+        teachers.groupby(keys, sort=False).size() / teachers.groupby(["replicate", "agent"]).ngroups
+    )
     table = table.join(taught.rename(columns={"probability": "observed"})).reset_index()
     return table.fillna({"input_share": 0})[[*keys, "input_share", "observed", "learned"]]
 

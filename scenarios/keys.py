@@ -12,6 +12,7 @@ from tradita.language.plugins import REFERENCE
 _BY_CONSTRAINT = ("ranks", "constraint_plasticity")  # the rest of a key is a name, dots and all
 _ALTERNATIVES = {"language": {"builtin", "file", "python"}, "network": {"kind", "file", "graph"}}
 _FILES = ("file", "frequencies", "neighbours", "a_priori", "population", "language")
+_FILES_IF_SUFFIXED = ("network", "graph", "python")
 _CODE = ("python", "rule", "production", "agent")
 
 
@@ -64,8 +65,12 @@ def parse_setting(text: str) -> tuple[str, Any]:
 
 def names_a_file(key: str, value: Any) -> bool:
     last = key.rpartition(".")[2]
-    keyword = isinstance(value, str) and (value in DERIVED or value in BUILTIN_LANGUAGES)
-    return isinstance(value, str) and last in _FILES and not (keyword and last != "file")
+    if not isinstance(value, str):
+        return False
+    if last in _FILES_IF_SUFFIXED:
+        return "." in value
+    keyword = value in DERIVED or value in BUILTIN_LANGUAGES
+    return last in _FILES and not (keyword and last != "file")
 
 
 def map_files(settings: Any, change: Callable[[str, Any], Any], key: str = "") -> Any:

@@ -29,6 +29,7 @@ class Manifest:
     swept: list[str]
     replicates: int
     total_frequency: float  # of the first cell's corpus; 0 if its teachers have grammars
+    grammars: list[dict[str, Any]]  # the kinds that the first cell's children have
     table_format: str = "csv"
     complete: bool = False
     notes: list[str] = field(default_factory=list)

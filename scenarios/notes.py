@@ -1,6 +1,7 @@
 """What a user must be told about a run, although nothing is wrong with her settings."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
             notes.append(
                 f"The graph sets the numbers: {plan.teachers} teachers and {children} children."
             )
+        notes += map(_unranked_note, filter(partial(_ignores_the_corpus, plan), plan.breeds))
         for breed in filter(_walks_until_frozen, plan.breeds):
             grammar = breed.traits[["theory", "noise", "q", "learns"]].item()
             same = plan.language, breed.rank_ranges.tobytes(), grammar
@@ -37,6 +39,22 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
                 later = breed.teacher and (plan.setup.generations > 1 or plan.setup.ages)
                 notes.append(_cannot_err_note(str(breed.settings.name), bool(later)))
     return list(dict.fromkeys(notes))
+
+
+def _ignores_the_corpus(plan: Plan, breed: Breed) -> bool:
+    """Whether fixed teachers have no ranks to speak of, beside a file that shows what to say."""
+    group = breed.settings
+    fixed = breed.teacher and group.count > 0 and not group.learns and group.production != "corpus"
+    unranked = breed.saved_ranks is None and not np.ptp(breed.rank_ranges)
+    return fixed and unranked and plan.language.has_corpus
+
+
+def _unranked_note(breed: Breed) -> str:
+    return (
+        f"The group '{breed.settings.name}' has all its ranks equal, and does not speak by the "
+        "language's frequencies. Give it ranks; or learn some with `tradita run FILE --out "
+        'learned`, and set its population = "learned".'
+    )
 
 
 def _walks_until_frozen(breed: Breed) -> bool:

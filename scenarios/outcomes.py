@@ -13,12 +13,15 @@ TIMES = {"heard_to_converge": "heard", "updates_to_converge": "updates"}
 
 
 def outcomes(simulation: Simulation) -> pa.Table:
-    """Average the learners' last measures. If nobody learns, the teachers stand in."""
+    """Average the learners' last measures. If nobody learns, the children or teachers stand in."""
     society, last = simulation.society, simulation.generation
     count, size = len(society.replicates), society.plan.size
     chunks = [
         chunk for chunk in simulation.records.chunks("agents") if chunk["generation"][0] == last
     ]
+    if simulation.lives:  # at the very end there may happen to be no child alive
+        while len(chunks) > 1 and not chunks[-1]["role"].any():
+            chunks.pop()
     end = np.empty((count, size), chunks[0].dtype)
     # Without a test of its own, a learner converges at the first measurement that says so.
     times = {column: np.full((count, size), -1) for column in TIMES.values()}
@@ -32,9 +35,9 @@ def outcomes(simulation: Simulation) -> pa.Table:
             time[batch] = np.where(known >= 0, known, now)
         end[batch] = lines
 
-    teacher = society.teacher.reshape(count, size)
-    learns = simulation.population.learns[society.rows].reshape(count, size)
-    who = next(mask for mask in (learns & ~teacher, learns, ~teacher, teacher) if mask.any())
+    teacher, learns = end["role"] == 0, simulation.population.templates["learns"][end["group"]]
+    stand_ins = ~teacher if society.plan.teachers < size else teacher
+    who = next((mask for mask in (learns & ~teacher, learns) if mask.any()), stand_ins)
 
     def mean(column: str, mask: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):
@@ -47,9 +50,11 @@ def outcomes(simulation: Simulation) -> pa.Table:
     table["surpasses_by"] = baseline - table["jsd_competence"]
     nearer = end["jsd_competence"] < baseline[:, None]
     table["surpassing"] = np.where(
-        np.isnan(baseline), np.nan, (nearer & who).sum(axis=1) / np.maximum(who.sum(axis=1), 1)
+        np.isnan(table["surpasses_by"]),
+        np.nan,
+        (nearer & who).sum(axis=1) / np.maximum(who.sum(axis=1), 1),
     )
-    table["converged"] = ((times["heard"] >= 0) | ~who).all(axis=1)
+    table["converged"] = ((times["heard"] >= 0) | ~who).all(axis=1) & who.any(axis=1)
     for name, column in TIMES.items():  # for a replicate that did not converge: how far it got
         table[name] = (np.where(times[column] >= 0, times[column], end[column]) * who).max(axis=1)
     table["ranks_ran_away"] = _ran_away(simulation)

@@ -127,6 +127,7 @@ class Results:
     curves = property(lambda self: self.table("curves"), doc="Learning curves for each input.")
     acquisition = property(lambda self: self.table("acquisition"), doc="Times and orders.")
     utterances = property(lambda self: self.table("utterances"), doc="The utterance log.")
+    network = property(lambda self: self.table("network"), doc="The first replicate's edges.")
     outcomes = property(lambda self: self.table("outcomes"), doc="One row for each run.")
     summary = property(lambda self: self.table("summary"), doc="Statistics for each cell.")
     comparisons = property(lambda self: self.table("comparisons"), doc="Paired tests.")
@@ -134,6 +135,10 @@ class Results:
     @property
     def swept(self) -> list[str]:
         return self.manifest.swept
+
+    @property
+    def lacks_agents(self) -> bool:
+        return "one agent in" in self.excerpt
 
     @property
     def notes(self) -> list[str]:
@@ -148,17 +153,26 @@ class Results:
     def outcome(self) -> str:
         return self.settings.get("report", {}).get("outcome", "jsd")
 
-    def cell(self, name: str, labels: dict[str, Any] | None = None) -> pd.DataFrame:
-        """Give one cell's part of a table. Keys that are left out take their first value."""
-        return self._select(self.table(name), labels)
+    @property
+    def first_cell(self) -> dict[str, Any]:
+        return {key: self.outcomes[key].iloc[0] for key in self.swept}
 
-    def _select(self, table: pd.DataFrame, labels: dict[str, Any] | None) -> pd.DataFrame:
-        for key, value in (self.outcomes.iloc[0][self.swept].to_dict() | (labels or {})).items():
+    def of_first_cell(self, name: str) -> pd.DataFrame:
+        return self.cell(name, self.first_cell)
+
+    def cell(self, name: str, labels: dict[str, Any] | None = None) -> pd.DataFrame:
+        """Give one cell's part of a table. `labels` has a value for each swept key."""
+        table, labels = self.table(name), labels or {}
+        for key, value in labels.items():
             if key not in self.swept:
                 raise unknown("swept key", key, self.swept)
             if value not in set(self.outcomes[key]):
                 raise unknown(f"value of {key}", value, map(str, self.outcomes[key].unique()))
             table = table[table[key] == value]
+        if missing := [key for key in self.swept if key not in labels]:
+            raise TraditaError(
+                f"these results hold a sweep. Say which cell, by a value of {missing[0]}"
+            )
         return table
 
     def compare(self, measure: str) -> pd.DataFrame:
@@ -183,7 +197,7 @@ class Results:
         """How likely the first cell's corpus is under the children's mean speech."""
         if not self.manifest.total_frequency:
             raise TraditaError("a likelihood needs corpus teachers")
-        return fit.likelihood(self.fit(), self.manifest.total_frequency)
+        return fit.likelihood(self.fit(self.first_cell), self.manifest.total_frequency)
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self._tables.items())

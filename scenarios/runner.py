@@ -18,6 +18,7 @@ from tradita.scenarios.folder import open_folder
 from tradita.scenarios.jobs import TABLES, Job, Tables, split, tables_of
 from tradita.scenarios.manifest import Manifest
 from tradita.scenarios.results import STATISTICS, Results, statistic
+from tradita.scenarios.saved_population import kinds_of_grammar
 from tradita.scenarios.scenario import Cell, Scenario
 from tradita.scenarios.snapshot import fingerprint, snapshot
 from tradita.scenarios.table_files import FORMATS
@@ -46,7 +47,12 @@ class Study:
             corpus and not plan.setup.language.random_input
         )
         self.manifest = Manifest(
-            scenario.name, fingerprint(self.files), scenario.swept, scenario.replicates, total
+            name=scenario.name,
+            fingerprint=fingerprint(self.files),
+            swept=scenario.swept,
+            replicates=scenario.replicates,
+            total_frequency=total,
+            grammars=kinds_of_grammar(plan),
         )
         self._note(notes.before_running(self.cells))
 
@@ -154,7 +160,7 @@ def results_of(model: "Community") -> Results:
     scenario = Scenario(**plan.setup.settings(defaults=False), replicates=replicate)
     files = snapshot(scenario, [Cell({}, plan)], {})
     return Results(
-        Manifest("community", fingerprint(files), [], replicate, 0),
+        Manifest("community", fingerprint(files), [], replicate, 0, kinds_of_grammar(plan)),
         files,
         tables_of(simulation, {}),
     )

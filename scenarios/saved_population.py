@@ -1,26 +1,35 @@
 """The children of a saved run, as a group in a new one."""
 
-import tomllib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tradita.agents.settings import Group
+from tradita.environment.plan import Plan
 from tradita.language.language import Language
 from tradita.language.mistakes import TraditaError, at
 from tradita.scenarios.manifest import Manifest
 from tradita.scenarios.table_files import read_batches
 
+ONE_CELL_ONLY = "holds a sweep. Run one cell into a new folder, with --set for each swept key"
 _GRAMMAR_KEYS = ("theory", "q", "noise", "ties")
+
+
+def kinds_of_grammar(plan: Plan) -> list[dict[str, Any]]:
+    """List what a later run must know of this one's children, besides their ranks."""
+    groups = (b.settings for b in plan.breeds if b.settings.count and not b.teacher)
+    kinds = dict.fromkeys(tuple(getattr(group, key) for key in _GRAMMAR_KEYS) for group in groups)
+    return [dict(zip(_GRAMMAR_KEYS, kind, strict=True)) for kind in kinds]
 
 
 def last_children(folder: Path) -> pa.Table:
     """Read the ranks that each replicate's children had at its end."""
     manifest = Manifest.read_complete(folder)
     if manifest.swept:
-        raise TraditaError(f"{folder} holds a sweep. Run the cell that you mean by itself")
+        raise TraditaError(f"{folder} {ONE_CELL_ONLY}")
     schema, kept = manifest.schema("ranks"), []
 
     def latest(table: pa.Table) -> pa.Table:
@@ -53,13 +62,12 @@ def read_population(group: Group, language: Language) -> tuple[Group, np.ndarray
             part[list(language.constraints)].to_numpy() for _, part in ranks.groupby("replicate")
         ]
         count = min(map(len, by_replicate))
-        saved = tomllib.loads((folder / "scenario.toml").read_text("utf-8")).get("children", {})
+        kinds = Manifest.read(folder).grammars
         inherited = {} if group.given("count") else {"count": count}
         for key in _GRAMMAR_KEYS:
-            values = {each.get(key) for each in (saved if isinstance(saved, list) else [saved])}
+            values = {kind[key] for kind in kinds}
             if not group.given(key):
                 if len(values) > 1:
                     raise TraditaError(f"its children differ in {key}, so set one for this group")
                 inherited[key] = values.pop()
-    inherited = {key: value for key, value in inherited.items() if value is not None}
     return group.model_copy(update=inherited), np.stack([part[:count] for part in by_replicate])

@@ -241,7 +241,7 @@ def _labels(key: str, values: list[Any]) -> list[Any]:
         if isinstance(value, str | os.PathLike) and ".py:" in str(value):
             return str(value).rpartition(":")[2]
         if isinstance(value, os.PathLike) or names_a_file(key, value):
-            return Path(value).name
+            return Path(value).name.removesuffix(".json")  # as a saved object was labelled
         return getattr(value, "__name__", None) or getattr(value, "name", None) or str(value)
 
     labels = list(map(text, values))

@@ -55,7 +55,9 @@ def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Lan
         if isinstance(value, Language):
             return keep(f"{Path(value.name).name}.json", as_json(value).encode())
         if isinstance(value, nx.Graph):
-            return keep("network.json", _graph_as_json(value).encode())
+            return keep(
+                f"{Path(value.name or str(value)).name}.json", _graph_as_json(value).encode()
+            )
         if callable(value):
             source = _source_of(value)
             name = value.__name__ if getattr(value, "__name__", "").isidentifier() else "unnamed"
@@ -79,8 +81,7 @@ def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Lan
 def fingerprint(files: Files) -> str:
     digest = hashlib.sha256()
     for name in sorted(files):
-        if not name.endswith(MANIFEST):
-            digest.update(name.encode() + hashlib.sha256(files[name]).digest())
+        digest.update(name.encode() + hashlib.sha256(files[name]).digest())
     return digest.hexdigest()
 
 
@@ -183,9 +184,4 @@ def _population_files(folder: Path) -> Files:
     parquet.write_table(children.combine_chunks(), table)
     manifest = replace(Manifest.read(folder), table_format="parquet", tables={})
     manifest.describe("ranks", children.schema, len(children))
-    scenario = read_bytes(folder / SCENARIO)
-    return {
-        MANIFEST: manifest.as_json().encode(),
-        "ranks.parquet": table.getvalue(),
-        SCENARIO: scenario,
-    }
+    return {MANIFEST: manifest.as_json().encode(), "ranks.parquet": table.getvalue()}

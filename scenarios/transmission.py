@@ -34,10 +34,16 @@ def transitions(labelled: pd.DataFrame, agents: pd.DataFrame) -> Transitions:
     who = ["replicate", "generation", "agent"]
     seats = agents.drop_duplicates(who, keep="last")[[*who, "node"]]
     teachers = labelled[labelled["role"] == "teacher"].merge(seats, on=who)
-    heirs = teachers.assign(generation=teachers["generation"] - 1)
-    steps = teachers.merge(heirs, on=["replicate", "generation", "node"], suffixes=("", "_next"))
+    # With overlapping ages she may be recorded several times, and is not her own successor.
+    teachers = teachers.sort_values("generation", kind="stable").drop_duplicates(
+        ["replicate", "agent"], keep="last"
+    )
+    heirs = teachers.groupby(["replicate", "node"])["language"].shift(-1)
+    steps = teachers.assign(language_next=heirs).dropna(subset="language_next")
     if steps.empty:
-        raise TraditaError("transitions need at least two generations, and the forms table")
+        raise TraditaError(
+            "transitions need a place that has had two teachers at generations' ends"
+        )
     names = pd.concat([steps["language"], steps["language_next"]]).value_counts().index.rename(None)
     refuse_above(MAX_LANGUAGES, len(names), "distinct languages for a transition matrix")
     counts = pd.crosstab(steps["language"], steps["language_next"])

@@ -247,6 +247,34 @@ def test_a_kept_sample_gives_her_one_chance_and_fresh_ones_many(keep_sample, sha
     assert_drawn_from([converged, 1 - converged], 2000, [share, 1 - share])
 
 
+def test_an_utterance_that_a_subclass_ignores_counts_as_heard():
+    class Dreamy(tradita.Child):
+        def hear(self, input, form):
+            return self.heard % 2 == 0 and super().hear(input, form)
+
+    children = {"agent": Dreamy, "plasticity": [1, 0], "ranks": {"Faith": -1000}}
+    results = tradita.run(tradita.Scenario(language="dutch-syllables", children=children, rounds=2))
+    assert results.table("agents", role="child")["heard"].tolist() == [0, 100, 200]
+    first, second, third = results.table("ranks", role="child", constraint="Faith")["rank"]
+    assert first < second == third
+
+
+def test_a_rule_may_add_to_the_ranks_in_place():
+    def rise(update):
+        update.ranks += 1
+
+    scenario = tradita.Scenario(language="strings", children={"rule": rise}, rounds=1)
+    results = tradita.run(scenario)
+    updates = last_children(results)["updates"].item()
+    assert set(last_children(results, "ranks")["rank"]) == {100 + updates} != {100}
+
+
+def test_unranked_teachers_beside_a_corpus_are_noted():
+    scenario = tradita.Scenario(language="dutch-syllables", teachers={"noise": 1}, rounds=0)
+    assert "does not speak by the language's frequencies" in tradita.run(scenario).notes[0]
+    assert not tradita.run(scenario.set({"teachers.ranks.Faith": 110})).notes
+
+
 def test_the_utterance_log_adds_up():
     scenario = tradita.Scenario(
         language="irregular",

@@ -268,3 +268,16 @@ def test_an_edge_list_with_no_header_needs_a_direction(read):
         read("a,b\nb,c\n", tradita.read_graph)
     with pytest.raises(tradita.TraditaError, match="no header found"):
         read("ego,alter\na,b\nb,c\n", one_way)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("speaker,listener,hours\na,b,3\n", "'hours' may hold weights"),
+        ("source,target,role\na,b,teacher\n", "set teachers.nodes"),
+        ("source,target\nMum,Bo\nmum,Jo\n", "'Mum' and 'mum' may be one person"),
+    ],
+)
+def test_an_ambiguous_edge_list_names_the_cause(content, cause, read):
+    with pytest.raises(tradita.TraditaError, match=cause):
+        read(content, tradita.read_graph)

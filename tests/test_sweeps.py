@@ -9,10 +9,12 @@ import subprocess
 import sys
 import time
 
+import networkx as nx
 import pytest
 
 import tradita
 from tests.helpers import ROOT, TABLES, assert_same_tables
+from tradita.language.builtin import dutch_syllables, gang_effect
 from tradita.scenarios import jobs
 from tradita.scenarios.folder import Folder, locked
 from tradita.scenarios.runner import Study
@@ -71,6 +73,16 @@ def test_a_folder_loads_as_it_was_and_runs_again_elsewhere(sweep, tmp_path, form
     ]
     if format == "csv":
         assert '"\'=ka","\'-en"' in (moved / "forms.csv").read_text()
+
+
+@pytest.mark.parametrize("key", ["network", "network.graph", "language", "language.python"])
+def test_a_saved_sweep_over_objects_runs_again(key, tmp_path):
+    graphs, languages = [nx.path_graph(4), nx.star_graph(3)], [dutch_syllables(), gang_effect()]
+    sweep = {key: graphs if "network" in key else languages}
+    results = tradita.run(tradita.Scenario(language="irregular", rounds=1, sweep=sweep), tmp_path)
+    assert_same_tables(tradita.run(tmp_path), results)
+    with pytest.raises(tradita.TraditaError, match="Say which cell"):
+        results.fit()
 
 
 def test_replicates_are_paired_across_cells_and_independent_of_batches(monkeypatch):

@@ -61,9 +61,11 @@ def _language(source: str, **files: object) -> "Language":
     from tradita.language.settings import LanguageSettings
 
     builtin = source in BUILTIN_LANGUAGES and not Path(source).is_file()
-    return LanguageSettings.model_validate(
-        {"builtin" if builtin else "file": source, **files}
-    ).load()
+    settings: dict[str, object] = {"builtin" if builtin else "file": source}
+    if Path(source).suffix.casefold() == ".toml":
+        settings = _scenario(source, []).language.settings()
+    given = {key: file for key, file in files.items() if file}
+    return LanguageSettings.model_validate(settings | given).load()
 
 
 @app.command()
@@ -97,6 +99,8 @@ def run(
             terminal.show(listing)
     if study.runs > 1 and len((listing := wording.outcome_listing(results)).table):
         terminal.show(listing)
+    if results.manifest.replicates > 1 and 0 < len(results.comparisons) <= 12:
+        terminal.show(wording.comparison_listing(results))
     terminal.say(f"Tables: {out}")
     if report:
         terminal.say(f"Report: {out / REPORT}")
@@ -185,7 +189,9 @@ def report(
 
 @app.command()
 def inspect(
-    file: Annotated[str, typer.Argument(help="A file of tableaux, or a built-in language.")],
+    file: Annotated[
+        str, typer.Argument(help="A file of tableaux, a built-in language or a scenario file.")
+    ],
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the counts and notes as JSON.")
     ] = False,

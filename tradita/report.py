@@ -35,15 +35,20 @@ _OF_ONE_CELL = (
 
 def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
     first = results.settings.get("report", {}).get("figure")
-    labels = results.outcomes[results.swept].head(1).to_dict("list")
-    cell = cell_name(results.swept, [values[0] for values in labels.values()]).replace(r"\$", "$")
+    cell = cell_name(results.swept, list(results.first_cell.values()))
     for draw in sorted(_OF_ALL_CELLS + _OF_ONE_CELL, key=lambda draw: draw.__name__ != first):
-        if plot := draw(results):
-            where = f" For the cell {cell}." * bool(cell and draw in _OF_ONE_CELL)
-            if results.excerpt and draw not in _OF_OUTCOMES:  # a figure may travel alone
-                plot.figure.suptitle(f"From {results.excerpt}", fontsize=9, color=QUIET)
-                where += " To draw from every row: tradita report DIR --all."
-            yield draw.__name__, plot._replace(caption=plot.caption + where)
+        if not (plot := draw(results)):
+            continue
+        # A figure may travel alone, so it says itself if it shows only part of the results.
+        limits = []
+        if cell and draw in _OF_ONE_CELL:
+            limits.append(f"For the cell {cell}")
+        if results.excerpt and draw not in _OF_OUTCOMES:
+            limits.append(f"From {results.excerpt}")
+            plot = plot._replace(caption=f"{plot.caption} `tradita report --all` draws every row.")
+        if limits:
+            plot.figure.suptitle(". ".join(limits), fontsize=9, color=QUIET)
+        yield draw.__name__, plot
 
 
 def figures(results: Results) -> dict[str, Any]:
@@ -57,14 +62,7 @@ def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
     if len(results.outcomes) > 1:
         listings.append(wording.outcome_listing(results))
     if results.manifest.replicates > 1 and len(results.comparisons):
-        caption = (
-            "Cells that differ in one key, replicate against the same replicate. "
-            "p_holm is corrected for all the tests in this table."
-        )
-        table = results.comparisons.drop(
-            columns=["measure"] + ["where"] * (len(results.swept) == 1)
-        )
-        listings.append(Listing(table, f"Paired comparisons of {results.outcome}", caption))
+        listings.append(wording.comparison_listing(results))
     everything = results.summary.dropna(axis=1, how="all")
     if results.manifest.replicates == 1:
         everything = results.summary[[*results.swept, "measure", "median"]].rename(

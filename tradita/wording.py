@@ -102,3 +102,12 @@ def outcome_listing(results: Results) -> Listing:
         f"Summary of {results.outcome}",
         f"{how}. Low and high bound a 95% interval.",
     )
+
+
+def comparison_listing(results: Results) -> Listing:
+    return Listing(
+        results.comparisons.drop(columns=["measure"] + ["where"] * (len(results.swept) == 1)),
+        f"Paired comparisons of {results.outcome}",
+        "Cells that differ in one key, replicate against the same replicate. "
+        "p_holm is corrected for all the tests in this table.",
+    )

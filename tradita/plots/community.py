@@ -66,7 +66,7 @@ def draw_jsd(axes: Axes, agents: pd.DataFrame) -> dict[str, Any]:
 
 
 def jsd(results: Results) -> Plot | None:
-    agents = first_replicate(results.cell("agents")).dropna(subset="jsd")
+    agents = first_replicate(results.of_first_cell("agents")).dropna(subset="jsd")
     if not spans_time(agents):
         return None
     figure, (axes,) = panels(1, "Round", MEASURE_NAMES["jsd"])
@@ -80,7 +80,7 @@ def jsd(results: Results) -> Plot | None:
 
 
 def ranks(results: Results) -> Plot | None:
-    if not spans_time(table := learners(results.cell("ranks"))):
+    if not spans_time(table := learners(results.of_first_cell("ranks"))):
         return None
     time, starts = clock(table, table)
     by_constraint = table.assign(time=time).groupby("constraint", sort=False)
@@ -106,13 +106,13 @@ def ranks(results: Results) -> Plot | None:
 
 
 def curves(results: Results) -> Plot | None:
-    if not results.has("curves") or not spans_time(table := results.cell("curves")):
+    if not results.has("curves") or not spans_time(table := results.of_first_cell("curves")):
         return None
     time, starts = clock(table, table)
     by_input = table.assign(time=time).groupby("input", sort=False)
     inputs = table["input"].unique()
     if len(inputs) > MOST_SERIES and results.has("forms"):
-        shares = results.cell("forms").groupby("input", sort=False)["input_share"].mean()
+        shares = results.of_first_cell("forms").groupby("input", sort=False)["input_share"].mean()
         inputs = shares[shares.index.isin(inputs)].nlargest(MOST_SERIES).index
     figure, (axes,) = panels(1, "Round", "Agreement with teachers")
     entries = {}
@@ -134,7 +134,7 @@ def curves(results: Results) -> Plot | None:
 def fit(results: Results) -> Plot | None:
     if not results.manifest.total_frequency or not results.has("forms"):
         return None
-    table = results.fit().dropna(subset="observed")
+    table = results.fit(results.first_cell).dropna(subset="observed")
     if table.empty:
         return None
     figure, (axes,) = panels(1, "Observed probability", "Learned probability")

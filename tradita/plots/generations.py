@@ -109,10 +109,10 @@ def drift(results: Results) -> Plot | None:
 
 
 def transitions(results: Results) -> Plot | None:
-    if not (_has_generations(results) and results.has("forms")):
+    if not (_has_generations(results) and results.has("forms")) or results.lacks_agents:
         return None
     try:
-        counts, matrix, stationary = results.transitions()
+        counts, matrix, stationary = results.transitions(results.first_cell)
     except TraditaError:  # too few generations in this cell, or too many languages
         return None
     names, size = list(counts.index[:MOST_LANGUAGES]), min(len(counts), MOST_LANGUAGES)

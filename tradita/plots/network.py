@@ -73,10 +73,10 @@ def role_markers() -> dict[str, Line2D]:
 
 
 def graph(results: Results) -> Plot | None:
-    agents = first_replicate(results.cell("agents")).dropna(subset="jsd")
-    if not results.has("network") or agents.empty or "agent in" in results.excerpt:
+    agents = first_replicate(results.of_first_cell("agents")).dropna(subset="jsd")
+    if not results.has("network") or agents.empty or results.lacks_agents:
         return None
-    edges = results.cell("network")
+    edges = results.of_first_cell("network")
     if edges.empty or not 2 < agents["node"].nunique() <= MOST_NODES:
         return None
     network = nx.Graph()

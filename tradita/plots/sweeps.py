@@ -149,7 +149,11 @@ def heatmap(results: Results) -> Plot | None:
 
 def progress(results: Results) -> Plot | None:
     table, swept = learners(results.agents).dropna(subset="jsd"), results.swept
-    if len(results.outcomes) < 2 or table.empty or results.cell("agents")["round"].nunique() < 2:
+    if (
+        len(results.outcomes) < 2
+        or table.empty
+        or results.of_first_cell("agents")["round"].nunique() < 2
+    ):
         return None
     if results.outcomes.groupby(swept or (lambda _: 0))["last_round"].nunique().max() > 1:
         return None  # a mean over the runs that have not yet stopped would mislead
