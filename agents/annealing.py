@@ -24,8 +24,9 @@ from tradita.agents.choices import choose
 from tradita.agents.grammar import ROUNDING, TIE, sort_constraints
 from tradita.agents.jit import Record, either, inline, routine, signed, view
 from tradita.agents.streams import LARGEST_EXPONENTIAL, draw_proposals, uniform
-from tradita.agents.tableaux import DOWNHILL, FLAT, LANES, Tableaux
+from tradita.agents.tableaux import LANES, Tableaux
 
+DOWNHILL, FLAT = -math.inf, -1e300  # barriers that no temperature closes
 _UNLESS_UPHILL = np.array([DOWNHILL, FLAT, math.inf])  # a look-up: a branch would mispredict
 ENDLESS = 2**62
 _SAME_K = 1e-7  # K-values this close are equal
@@ -92,10 +93,11 @@ def _strict_barriers(
         changes, place = t.changes[order[position], first:], np.int16(top - position)
         for s in range(padded):
             fatal[s] = max(fatal[s], np.int16(changes[s] & place))
-    rises = t.rises[:, first:]
+    steps = t.steps[:, first:]
     for s in range(len(barriers)):
         highest = np.uint32(top - fatal[s])
-        barriers[s] = floors[highest] + rises[order[highest], s]
+        d = steps[order[highest], s]
+        barriers[s] = min(floors[highest] + d, _UNLESS_UPHILL[np.uint32((d >= 0) + (d > 0))])
 
 
 @inline

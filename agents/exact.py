@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tradita.agents.annealing import cooling, edges_of, survey, trap
+from tradita.agents.annealing import FLAT, cooling, edges_of, survey, trap
 from tradita.agents.arrays import ANNEALING, CORPUS, MAXENT, PLUGIN, People, Work
 from tradita.agents.choices import Choices
 from tradita.agents.grammar import evaluate_all, is_steady
@@ -12,7 +12,7 @@ from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
 from tradita.agents.optimum import maxent_gaps, possible_winners
 from tradita.agents.production import has_own_speak, production_of, slip_of, table_of
-from tradita.agents.tableaux import FLAT, Tableaux
+from tradita.agents.tableaux import Tableaux
 
 _STILL_WALKING = 1e-12  # the walk is over when no more probability than this is not yet frozen
 _LOST = 1e-20  # so little probability on a candidate is not carried further

@@ -12,7 +12,6 @@ from tradita.agents.jit import kernel
 from tradita.language.language import MAX_CELLS, Language
 from tradita.language.mistakes import refuse_above
 
-DOWNHILL, FLAT = -np.inf, -1e300  # barriers that no temperature closes
 LANES = 32  # a loop over a multiple of so many steps needs no slow remainder
 
 _INPUT = np.dtype(
@@ -50,7 +49,6 @@ class Tableaux(NamedTuple):
     edges: np.ndarray
     steps: np.ndarray  # constraint × step: the distinct changes in violations along the edges
     changes: np.ndarray  # the same, with all bits set where there is a change; LANES more follow
-    rises: np.ndarray  # the same, with DOWNHILL for a fall and FLAT for no change
     tallest_step: float
     starts: Choices
     corpus: Choices
@@ -121,7 +119,6 @@ def _lay_out(language: Language) -> Tableaux:
         edges,
         steps,
         np.pad(-(steps != 0).astype(np.int16), ((0, 0), (0, LANES))),
-        np.select([steps < 0, steps == 0], [DOWNHILL, FLAT], steps),
         float(np.abs(steps).max(initial=0)),
         choices(len(inputs), owner, everyone, start),
         choices(len(inputs), forms["input"], parses[forms["first_parse"]], observed),
