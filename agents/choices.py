@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tradita.agents.jit import Record, either, inline, kernel, signed
+from tradita.agents.jit import Record, either, inline, kernel, signed, view
 from tradita.agents.streams import bits
 
 _ONE = 2**40  # the unit of `keep`
@@ -38,11 +38,16 @@ def choices(count: int, rows: Any, items: Any, weights: Any) -> Choices:
     return made
 
 
+@view
+def slots_of(table: Choices, row: int) -> np.ndarray:
+    return table.slots[table.first[row] : table.first[row + 1]]
+
+
 @kernel
 def _pair_slots(table: Choices, stack: np.ndarray) -> None:
     """Top each light slot up from a heavy one. The two stacks grow towards each other."""
     for row in range(len(table.first) - 1):
-        slots = table.slots[table.first[row] : table.first[row + 1]]
+        slots = slots_of(table, row)
         n = len(slots)
         light, heavy = 0, n
         for k in range(n):

@@ -6,7 +6,7 @@ import numpy as np
 
 from tradita.agents.annealing import FLAT, cooling, edges_of, survey, trap
 from tradita.agents.arrays import ANNEALING, CORPUS, MAXENT, PLUGIN, People, Work
-from tradita.agents.choices import Choices
+from tradita.agents.choices import Choices, slots_of
 from tradita.agents.grammar import evaluate_all, is_steady
 from tradita.agents.jit import Record, inline, kernel, refer, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
@@ -30,7 +30,7 @@ def can_be_exact(people: People, row: int) -> bool:
 
 @inline
 def _spread(table: Choices, row: int, first: int, mass: np.ndarray) -> None:
-    for slot in table.slots[table.first[row] : table.first[row + 1]]:
+    for slot in slots_of(table, row):
         mass[slot.item - first] += slot.weight
 
 

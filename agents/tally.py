@@ -4,7 +4,7 @@ import numpy as np
 
 from tradita.agents.annealing import anneal, survey
 from tradita.agents.arrays import ANNEALING, BATCH, CORPUS, GRAMMATICAL, MAXENT, People, Work
-from tradita.agents.choices import Choices, choose, choose_slot
+from tradita.agents.choices import Choices, choose, choose_slot, slots_of
 from tradita.agents.grammar import evaluate_all, is_steady, weigh
 from tradita.agents.jit import Record, inline, routine, signed
 from tradita.agents.kinds import NO_ERROR, SLIP, UNJUDGED, find_optima, kind_of
@@ -34,7 +34,7 @@ def _from_table(
     t: Tableaux, i: int, table: Choices, row: int, n: int, counts: np.ndarray, work: Work,
     stream: Record,
 ) -> None:  # fmt: skip
-    slots, hits = table.slots[table.first[row] : table.first[row + 1]], work.queue
+    slots, hits = slots_of(table, row), work.queue
     for k in range(len(slots)):
         hits[k] = 0
     for _ in range(n if len(slots) > 1 else 0):

@@ -6,14 +6,9 @@ Teachers and children are numbered by their places in one replicate, whose rows 
 
 import numpy as np
 
-from tradita.agents.choices import Choices, choose, size
-from tradita.agents.jit import Record, kernel, routine, signed, view
+from tradita.agents.choices import Choices, choose, size, slots_of
+from tradita.agents.jit import Record, kernel, routine, signed
 from tradita.agents.streams import below, uniform
-
-
-@view
-def _pupils_of(pupils: Choices, row: int) -> np.ndarray:
-    return pupils.slots[pupils.first[row] : pupils.first[row + 1]]
 
 
 @routine
@@ -21,7 +16,7 @@ def _free_pupil(
     pupils: Choices, first: int, teacher: int, taken: np.ndarray, stream: Record
 ) -> int:
     drawn, free = -1, 0
-    for slot in _pupils_of(pupils, first + teacher):
+    for slot in slots_of(pupils, first + teacher):
         if taken[slot.item - first] < 0:
             free += 1
             drawn = signed(slot.item) - first if uniform(stream) * free < 1 else drawn
@@ -47,7 +42,7 @@ def _match(
             for searched in queue[:end]:  # after a failure the marks stay: those never can
                 asked_by[searched] = -1
             return
-        for slot in _pupils_of(pupils, first + asker):
+        for slot in slots_of(pupils, first + asker):
             rival = taken[slot.item - first]
             if asked_by[rival] < 0:
                 queue[end], asked_by[rival] = rival, asker

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tradita.agents.arrays import People, Work
-from tradita.agents.choices import Choices, choose, size
+from tradita.agents.choices import Choices, choose, size, slots_of
 from tradita.agents.exact import can_be_exact, expect
 from tradita.agents.jit import Record, inline, routine, signed, view
 from tradita.agents.kinds import UNJUDGED
@@ -55,7 +55,7 @@ def divergence(a: np.ndarray, b: np.ndarray, n: int) -> float:
 
 @routine
 def all_exact(people: People, mixtures: Choices, mixture: int) -> bool:
-    for slot in mixtures.slots[mixtures.first[mixture] : mixtures.first[mixture + 1]]:
+    for slot in slots_of(mixtures, mixture):  # noqa: SIM110  # numba compiles no generator
         if not can_be_exact(people, signed(slot.item)):
             return False
     return True
@@ -69,7 +69,7 @@ def sample_mixture(
     """Count the forms in a sample, each utterance of which comes from a speaker drawn by weight."""
     mixtures, n = yardstick.mixtures, yardstick.sample
     if exact and all_exact(people, mixtures, mixture):
-        for slot in mixtures.slots[mixtures.first[mixture] : mixtures.first[mixture + 1]]:
+        for slot in slots_of(mixtures, mixture):
             expect(t, people, signed(slot.item), i, n * slot.weight, UNJUDGED, counts, work)
         return
     turns, speakers, drawn = work.turns, work.speakers, 0
@@ -86,8 +86,7 @@ def sample_mixture(
 
 @view
 def inputs_of(yardstick: Yardstick, replicate: int) -> np.ndarray:
-    row = yardstick.own_inputs[replicate]
-    return yardstick.inputs.slots[yardstick.inputs.first[row] : yardstick.inputs.first[row + 1]]
+    return slots_of(yardstick.inputs, yardstick.own_inputs[replicate])
 
 
 @routine

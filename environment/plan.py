@@ -51,6 +51,11 @@ class Plan:
         return any(breed.teacher and breed.settings.learns for breed in self.breeds)
 
     @property
+    def child_breeds(self) -> list[Breed]:
+        """The groups of children that have members."""
+        return [breed for breed in self.breeds if breed.settings.count and not breed.teacher]
+
+    @property
     def hears_teachers_only(self) -> bool:
         return self.graph is None and self.setup.network.kind in (None, "everyone")
 

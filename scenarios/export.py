@@ -49,10 +49,9 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
 def _born_into(plan: Plan, replicate: int, first_seen: pd.Series) -> Breed:
     """Find the group whose theory she keeps for life. Her node may have a variant of its own."""
     if first_seen["role"] == "teacher" and first_seen["agent"] > plan.teachers:
-        children = [b for b in plan.breeds if b.settings.count and not b.teacher]
-        if len({b.settings.theory for b in children}) > 1:
+        if len({b.settings.theory for b in plan.child_breeds}) > 1:
             raise TraditaError("she was never measured as a child, so her theory is not on record")
-        return children[0]
+        return plan.child_breeds[0]
     place = list(map(str, plan.wiring(replicate).nodes)).index(first_seen["node"])
     seated = plan.breeds[plan.groups[place]]
     return next(b for b in (seated, *plan.breeds) if b.settings.name == first_seen["group"])

@@ -33,10 +33,10 @@ def fit(forms: pd.DataFrame) -> pd.DataFrame:
         (forms["role"] == "child") & (forms["generation"] == forms["generation"].max())
     ]
     table = children.groupby(keys, sort=False)["probability"].mean().rename("learned").to_frame()
-    taught = teachers.groupby(keys, sort=False)[["probability", "input_share"]].mean()
-    taught["input_share"] *= (  # with `random_input`, a teacher has rows for one input only
-        teachers.groupby(keys, sort=False).size() / teachers.groupby(["replicate", "agent"]).ngroups
-    )
+    by_form = teachers.groupby(keys, sort=False)
+    taught = by_form[["probability", "input_share"]].mean()
+    # With `random_input`, a teacher has rows for one input only.
+    taught["input_share"] *= by_form.size() / teachers.groupby(["replicate", "agent"]).ngroups
     table = table.join(taught.rename(columns={"probability": "observed"})).reset_index()
     return table.fillna({"input_share": 0})[[*keys, "input_share", "observed", "learned"]]
 

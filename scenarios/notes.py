@@ -1,7 +1,6 @@
 """What a user must be told about a run, although nothing is wrong with her settings."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -29,7 +28,7 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
             notes.append(
                 f"The graph sets the numbers: {plan.teachers} teachers and {children} children."
             )
-        notes += map(_unranked_note, filter(partial(_ignores_the_corpus, plan), plan.breeds))
+        notes += [_unranked_note(b) for b in plan.breeds if _ignores_the_corpus(plan, b)]
         for breed in filter(_walks_until_frozen, plan.breeds):
             grammar = breed.traits[["theory", "noise", "q", "learns"]].item()
             same = plan.language, breed.rank_ranges.tobytes(), grammar

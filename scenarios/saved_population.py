@@ -20,7 +20,7 @@ _GRAMMAR_KEYS = ("theory", "q", "noise", "ties")
 
 def kinds_of_grammar(plan: Plan) -> list[dict[str, Any]]:
     """List what a later run must know of this one's children, besides their ranks."""
-    groups = (b.settings for b in plan.breeds if b.settings.count and not b.teacher)
+    groups = (breed.settings for breed in plan.child_breeds)
     kinds = dict.fromkeys(tuple(getattr(group, key) for key in _GRAMMAR_KEYS) for group in groups)
     return [dict(zip(_GRAMMAR_KEYS, kind, strict=True)) for kind in kinds]
 
