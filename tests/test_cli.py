@@ -117,3 +117,21 @@ def test_annealing_needs_a_neighbourhood_and_a_language_must_be_enumerable():
 def test_serve_says_how_to_install_what_it_needs(cli, monkeypatch):
     monkeypatch.setattr("tradita.serving.find_spec", lambda name: None)
     assert 'pip install ".[viz]"' in cli("serve").err
+
+
+@pytest.mark.parametrize(
+    ("setting", "hint"),
+    [
+        ("teachers.t_step=3", "Did you mean 'annealing.t_step'?"),
+        ("network.degree=3", "give the kind of graph"),
+        ("teachers.nodes=[1]", "only in your own network.file"),
+    ],
+)
+def test_a_setting_in_the_wrong_place_says_where_it_belongs(setting, hint, cli):
+    printed = cli("run", "syllable-erosion", "--set", setting)
+    assert printed.failed and hint in printed.err
+
+
+def test_inspect_takes_a_scenarios_language(cli):
+    cli("new", "village")
+    assert cli("inspect", "village.toml").out == cli("inspect", "dutch-syllables").out != ""

@@ -275,6 +275,14 @@ def test_unranked_teachers_beside_a_corpus_are_noted():
     assert not tradita.run(scenario.set({"teachers.ranks.Faith": 110})).notes
 
 
+def test_with_a_random_input_its_share_is_that_of_the_replicates_that_drew_it():
+    language = {"builtin": "dutch-syllables", "random_input": True}
+    results = tradita.run(tradita.Scenario(language=language, replicates=40, rounds=0))
+    drawn = results.forms.drop_duplicates("replicate")["input"].value_counts(normalize=True)
+    shares = results.fit().groupby("input")["input_share"].first()
+    assert shares.to_dict() == pytest.approx(drawn.to_dict())
+
+
 def test_the_utterance_log_adds_up():
     scenario = tradita.Scenario(
         language="irregular",
