@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -45,9 +46,10 @@ def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
             limits.append(f"For the cell {cell}")
         if results.excerpt and draw not in _OF_OUTCOMES:
             limits.append(f"From {results.excerpt}")
-            plot = plot._replace(caption=f"{plot.caption} `tradita report --all` draws every row.")
+            plot = plot._replace(caption=f"{plot.caption} To draw every row, use report --all.")
         if limits:
-            plot.figure.suptitle(". ".join(limits), fontsize=9, color=QUIET)
+            title = textwrap.fill(". ".join(limits), 70)  # clear of the legend
+            plot.figure.suptitle(title, x=0.01, ha="left", fontsize=9, color=QUIET)
         yield draw.__name__, plot
 
 

@@ -52,7 +52,7 @@ def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
         "figure-3": Plot(
             curves,
             "Figure 3: learning curves",
-            f"Five syllable types, for the first {sampled:,} learners. {band}",
+            f"Five syllable types, for the first {sampled:,} learners; VC may hide V. {band}",
         ),
         "times": Plot(
             times, "Times of acquisition", "When each markedness constraint was first overtaken."
