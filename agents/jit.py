@@ -17,6 +17,7 @@ import numpy as np
 import platformdirs
 from numba.extending import register_jitable
 
+import tradita
 from tradita.agents import lowering
 
 call_python, either, refer = lowering.call_python, lowering.either, lowering.refer
@@ -26,17 +27,21 @@ signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # numba mix
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_ROUTINE = {**_OPTIONS, "pipeline_class": lowering.RoutineCompiler}
+try:
+    from tradita.agents.linking import RoutineCompiler
+
+    _ROUTINE = {**_OPTIONS, "pipeline_class": RoutineCompiler}
+except ImportError:
+    _ROUTINE = _OPTIONS
 
 
 @cache
 def _cache_folder() -> str | None:
-    """Name the cache after all kernel sources: numba alone misses an edit in another file."""
+    """Name the cache after all of Tradita's source, because numba misses an edit in a callee."""
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    root = Path(__file__).parent.parent
-    for path in sorted([*root.glob("agents/*.py"), *root.glob("environment/*.py")]):
-        if b"tradita.agents.jit" in (source := path.read_bytes()):
-            digest.update(source)
+    for package in tradita.PACKAGE_FOLDERS:
+        for path in sorted(package.rglob("*.py")):
+            digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tradita")
     folder = Path(base, digest.hexdigest()[:16])
     try:

@@ -1,47 +1,13 @@
 """Additions to numba, which `tradita.agents.jit` offers to the kernels."""
 
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.core.imputils import lower_getattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, models, register_model
-
-
-class _ForLinkingOnly(JITCodeLibrary):
-    """Code that becomes machine code only inside a kernel.
-
-    Numba would optimise and assemble each routine with all that it calls, and again for every
-    caller above it. That more than doubles the wait on first use.
-    """
-
-    codegen = SimpleNamespace(set_env=lambda name, environment: None)
-
-    def add_ir_module(self, module: Any) -> None:
-        for function in module.functions:  # one huge function would run out of registers
-            if not function.is_declaration and "alwaysinline" not in function.attributes:
-                function.attributes.add("noinline")
-        super().add_ir_module(module)
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0
-
-
-class RoutineCompiler(Compiler):
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _ForLinkingOnly(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
 
 
 class _Reference(types.Type):

@@ -1,6 +1,7 @@
 """Tradita: teachers and children who speak, err and learn with Optimality-Theoretic grammars."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,6 +24,15 @@ if TYPE_CHECKING:
     from tradita.scenarios.speaking import speak as speak
     from tradita.serving import serve as serve
     from tradita.serving import view as view
+
+_HERE = Path(__file__).parent
+# Once installed, the four layers lie inside this package. In a clone they lie beside it, and the
+# links to them here serve only editors and mypy, because Git on Windows makes no links.
+_IN_A_CLONE = (_HERE / "agents").is_symlink() or not (_HERE / "agents").is_dir()
+_LAYERS = ("language", "agents", "environment", "scenarios")
+PACKAGE_FOLDERS = [_HERE, *(_HERE.parent / layer for layer in _LAYERS if _IN_A_CLONE)]
+if _IN_A_CLONE:
+    __path__.append(str(_HERE.parent))
 
 # Each name is imported when first used, so that `tradita --help` need not wait for numba.
 _HOMES = {
