@@ -1,17 +1,15 @@
 """One agent's output distribution as a table, with the kinds of error and the local optima."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from tradita.agents import streams
-from tradita.agents.arrays import ANNEALING, NOW, OT, PLUGIN, Q_HG
-from tradita.agents.exact import mark_local_optima
-from tradita.agents.kinds import BY_KIND, KINDS
+from tradita.agents.engine import streams
+from tradita.agents.engine.agent_arrays import ANNEALING, CURRENT, PLUGIN
 from tradita.agents.population import Population
-from tradita.agents.speech import IF_POSSIBLE, NEVER
-from tradita.language.mistakes import TraditaError
+from tradita.agents.production.error_kinds import BY_KIND, KINDS
+from tradita.agents.production.exact_annealing import mark_local_optima
+from tradita.agents.production.speech import EXACT_IF_POSSIBLE, SAMPLED
+from tradita.language.support.errors import TraditaError
 
 MAX_SAMPLES = 10**10
 _KIND_COLUMNS = [kind.replace("-", "_") for kind in KINDS]
@@ -19,11 +17,13 @@ _PARTS = 16  # a sample is drawn in so many parts, however many threads share th
 
 
 def distribution(
-    population: Population, row: int, inputs: Sequence[int], samples: int | None
+    population: Population, row: int, input: str | None, samples: int | None
 ) -> pd.DataFrame:
-    """Tabulate her forms for these inputs: exactly, or from so many samples of each."""
-    agent, tableaux = population.traits[row], population.language.tableaux
-    inputs = [i for i in inputs if not population.is_silent(row, i)]
+    """Tabulate an agent's forms for one input or for all: exactly, or from samples of each."""
+    agent, language = population.traits[row], population.language
+    tableaux = language.tableaux
+    wanted = range(len(tableaux)) if input is None else [language.input_names[input]]
+    inputs = [i for i in wanted if not population.is_silent(row, i)]
     if not inputs:
         return pd.DataFrame(columns=["input", "form", "probability", "kind", *_KIND_COLUMNS])
     asked = np.array([inputs], dtype=np.int64)
@@ -58,22 +58,25 @@ def _sampled(population: Population, row: int, inputs: np.ndarray, samples: int)
         if size:
             keys = streams.key(population.keys[row], streams.FORMS, parts)
             rows, asked = np.full(len(parts), row), inputs.repeat(len(parts), axis=0)
-            shares, _ = population.speech(rows, asked, keys, size, NEVER, BY_KIND)
+            shares, _ = population.speech(rows, asked, keys, size, SAMPLED, BY_KIND)
             counts.append(np.rint(shares * size).reshape(len(parts), -1, len(KINDS)).sum(axis=0))
     return np.sum(counts, axis=0) / samples
 
 
 def _exact(population: Population, row: int, inputs: np.ndarray) -> np.ndarray:
     agent, rows = population.traits[row], np.array([row])
-    shares, asked = population.speech(rows, inputs, population.keys[rows], 1, IF_POSSIBLE, BY_KIND)
+    shares, asked = population.speech(
+        rows, inputs, population.keys[rows], 1, EXACT_IF_POSSIBLE, BY_KIND
+    )
     if asked["exact"].all():
         return shares
     anneals = agent["production"] == ANNEALING
     obstacles = {
-        "your own code produces her speech": agent["own_speak"] or agent["production"] == PLUGIN,
+        "your own code produces this speech": agent["overrides_speak"]
+        or agent["production"] == PLUGIN,
         "`unmoved` makes a walk depend on its past": anneals and agent["unmoved"],
-        "noise or ties change her K-values": anneals and agent["ranks_as_k"],
-        "noise changes her weights": agent["theory"] > Q_HG,
+        "noise or ties change the K-values": anneals and agent["ranks_as_k"],
+        "noise changes the weights": not agent["ordinal"],
     }
     for obstacle in filter(obstacles.get, obstacles):
         raise TraditaError(f"there is no exact distribution, because {obstacle}. Take samples")
@@ -84,11 +87,11 @@ def _exact(population: Population, row: int, inputs: np.ndarray) -> np.ndarray:
 
 
 def _over_hierarchies(population: Population, row: int, inputs: np.ndarray) -> np.ndarray:
-    """Average over noise-free speakers, one for each hierarchy that she might evaluate with."""
-    from tradita.agents.hierarchies import hierarchies
+    """Average over noise-free speakers, one for each hierarchy that noise can give."""
+    from tradita.agents.evaluation.hierarchies import hierarchies
 
     agent, ranks = population.traits[row], population.ranks[row]
-    by_tableau = agent["theory"] == OT and agent["production"] != ANNEALING
+    by_tableau = agent["strict"] and agent["production"] != ANNEALING
     whole = None if by_tableau else hierarchies(ranks, agent["noise"])
     parts = []
     for i in inputs:
@@ -96,19 +99,19 @@ def _over_hierarchies(population: Population, row: int, inputs: np.ndarray) -> n
         places, chances = whole or hierarchies(ranks, agent["noise"], marks)
         traits = population.traits[[row] * len(places)]
         traits["noise"], traits["table"] = 0, -1
-        speakers = population.people[NOW]._replace(traits=traits, ranks=places)
+        speakers = population.views[CURRENT]._replace(traits=traits, ranks=places)
         rows, asked = np.arange(len(places)), np.full((len(places), 1), i)
-        shares, _ = population.speech(rows, asked, rows, 1, IF_POSSIBLE, BY_KIND, speakers)
+        shares, _ = population.speech(rows, asked, rows, 1, EXACT_IF_POSSIBLE, BY_KIND, speakers)
         parts.append(np.tensordot(chances, shares.reshape(len(places), -1, len(KINDS)), axes=1))
     return np.concatenate(parts)
 
 
 def local_optima(population: Population, row: int, i: int) -> np.ndarray:
-    """Say for each candidate whether it is a local optimum under her ranks, without noise."""
+    """Mark the candidates that are local optima under an agent's ranks, without noise."""
     tableau, traits = population.language.tableaux[i], population.traits[[row]]
     traits["noise"] = 0
-    speaker = population.people[NOW]._replace(traits=traits, ranks=population.ranks[[row]])
-    marked, work = np.zeros(len(tableau.candidates), dtype=bool), population.desk.work
-    work.streams["state"][2] = 0  # ties fall the same way every time
-    mark_local_optima(population.tableaux, speaker, 0, int(i), marked, work)
+    speaker = population.views[CURRENT]._replace(traits=traits, ranks=population.ranks[[row]])
+    marked = np.zeros(len(tableau.candidates), dtype=bool)
+    scratch = population.bridge.scratch.speaker
+    mark_local_optima(population.tableaux, speaker, 0, int(i), scratch, marked)
     return marked

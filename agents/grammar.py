@@ -1,170 +1,247 @@
-"""Grammars: noisy ranks, and how each theory compares two candidates under them.
-
-Throughout the kernels `t` holds the tableaux, `i` numbers an input, and `agent` is a record of
-traits.
-"""
+"""A grammar as a value, which needs no community."""
 
 import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tradita.agents.arrays import (
-    EXPONENTIAL_HG,
-    EXPONENTIAL_MAXENT,
-    LINEAR_OT,
-    OT,
-    POSITIVE_HG,
-    Q_HG,
-    People,
-    Work,
-)
-from tradita.agents.jit import Record, inline, routine
-from tradita.agents.streams import normal
-from tradita.agents.tableaux import Tableaux
-
-# Without noise, ties are broken as in the limit of small noise. Ranks count as tied if they are
-# closer than TIE, so that rounding in a learner's updates does not rank them.
-JITTER, TIE = 1e-12, 1e-10
-ROUNDING = 1e-13  # harmonies that differ by less than this share of their terms are equal
+from tradita.agents.distribution import distribution
+from tradita.agents.engine import streams
+from tradita.agents.engine.threads import Threads
+from tradita.agents.groups import ResolvedGroup, resolve_group
+from tradita.agents.population import Population
+from tradita.agents.settings import GRAMMAR_KEYS, Group
+from tradita.language.display import SHOWN_CANDIDATES, Drawing, draw, tableaux_html
+from tradita.language.formats.writing import write_language
+from tradita.language.language import Language
+from tradita.language.settings import LanguageSettings
+from tradita.language.support.errors import TraditaError, at
+from tradita.language.theories import DEFAULT_Q, THEORIES
 
 
-@inline
-def orders_ties(agent: Record) -> bool:
-    return agent.theory <= Q_HG and not agent.pooled
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Grammar(Mapping[str, float]):
+    """A language's constraints with ranks, under one theory. It maps constraints to their ranks.
+
+    A grammar never changes. To change an agent, set `agent.ranks`.
+
+    Parameters
+    ----------
+    language : Language, or the name of a built-in language, or a path
+    theory : str, optional
+        As in a scenario. By default the language's own, or "ot".
+    ranks : mapping of str to float, or a sequence with a rank for each constraint, optional
+        Constraints that are not named get the ranks that a teacher would have by default.
+    noise : float, optional
+        The standard deviation of evaluation noise. By default 2, or 0 in MaxEnt.
+    q : float
+        The base of the weights in "q-hg".
+    ties : {"random", "pooled"}
+        How "ot" treats tied constraints.
+
+    Examples
+    --------
+    >>> grammar = tradita.Grammar("coda.csv", ranks={"*Complex": 120, "Max": 110})
+    >>> grammar
+    <Grammar ot: *Complex 120.00, Max 110.00, *Coda 100.00>
+    >>> grammar["Max"], grammar.noise
+    (110.0, 2.0)
+    """
+
+    language: Language
+    theory: str
+    ranks: tuple[float, ...]
+    noise: float
+    q: float
+    ties: str
+
+    def __init__(
+        self, language: Language | str | os.PathLike[str], theory: str | None = None,
+        ranks: Mapping[str, float] | Sequence[float] | None = None, noise: float | None = None, *,
+        q: float = DEFAULT_Q, ties: str = "random",
+    ) -> None:  # fmt: skip
+        if not isinstance(language, Language):
+            language = LanguageSettings.checked(language).load()
+        asked = Group.checked(
+            {"theory": theory, "noise": noise, "q": q, "ties": ties, "production": "grammatical"}
+        )
+        group = resolve_group(asked, True, language, True, None)
+        kind = {key: getattr(group.settings, key) for key in GRAMMAR_KEYS}
+        with at("ranks"):
+            listed = _listed(language, ranks, group.rank_ranges[:, 0])
+        vars(self).update(language=language, ranks=listed, **kind)
+
+    def __getitem__(self, constraint: str) -> float:
+        if (position := self.language.constraint_names.get(constraint)) is None:
+            raise KeyError(constraint)
+        return self.ranks[position]
+
+    def __setitem__(self, constraint: str, rank: float) -> None:
+        raise TraditaError("a Grammar never changes. Set agent.ranks, or make a new Grammar")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.language.constraints)
+
+    def __len__(self) -> int:
+        return len(self.ranks)
+
+    def __eq__(self, other: object) -> bool:
+        same_kind = isinstance(other, Grammar) and self._kind == other._kind
+        return same_kind and super().__eq__(other)
+
+    @property
+    def _kind(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in GRAMMAR_KEYS}
+
+    def distribution(
+        self, input: str | None = None, *, samples: int | None = None, production: Any = None,
+        annealing: Mapping[str, Any] | None = None, slip: float = 0.0, seed: int = 1,
+        workers: int | None = None,
+    ) -> pd.DataFrame:  # fmt: skip
+        """Return what a speaker with this grammar says, as a table.
+
+        Parameters
+        ----------
+        input : str, optional
+            By default, every input.
+        samples : int, optional
+            Utterances for each input. By default the distribution is worked out exactly.
+        production, annealing, slip : optional
+            How the speaker speaks, as in a scenario. By default, without errors.
+        seed : int
+            Fixes the samples.
+        workers : int, optional
+            Cores to use. By default, all.
+
+        Returns
+        -------
+        DataFrame
+            `input`, `form`, `probability`, the form's commonest `kind`, and its probability as
+            each kind. With annealing, also whether the form is a `local_optimum`.
+
+        Examples
+        --------
+        >>> grammar = tradita.Grammar("irregular", noise=0)
+        >>> said = grammar.distribution(annealing={"t_step": 3})
+        >>> said.query("probability > 0")[["form", "probability", "kind"]].round(3)
+          form  probability         kind
+        0    A          0.5  grammatical
+        2    C          0.5    irregular
+        """
+        production = production or ("grammatical" if annealing is None else "annealing")
+        settings = Group.checked(
+            self._kind | {"production": production, "annealing": annealing or {}, "slip": slip}
+        )
+        ranks, only = np.array([self.ranks]), np.zeros(1, dtype=np.int64)
+        group = resolve_group(settings, True, self.language, True, ranks[None])
+        speaker = Population(self.language, [group], 1, 1, Threads(workers))
+        speaker.bear(only, 0, ranks, streams.key(seed, 1, 1))
+        taught = np.flatnonzero(self.language.frequencies)[None]
+        if taught.size:
+            speaker.match_slips(only, taught)
+            speaker.tabulate(only, taught)
+        return distribution(speaker, 0, input, samples)
+
+    def tableau(self, input: str, *, most: int = SHOWN_CANDIDATES) -> Drawing:
+        """Draw an input's tableau, with the winner that the ranks give without noise.
+
+        Parameters
+        ----------
+        input : str
+        most : int
+            How many candidates to show. Winners and attested forms come first.
+
+        Returns
+        -------
+        Drawing
+            It prints as text, a notebook shows it as a table, and its `html()` gives that table.
+
+        Examples
+        --------
+        >>> tradita.Grammar("irregular").tableau("input")
+        ┌─────────┬─────┬─────┬─────┐
+        │         │ C1  │ C2  │ C3  │
+        │ /input/ │ 120 │ 110 │ 100 │
+        ├─────────┼─────┼─────┼─────┤
+        │     ☞ A │     │     │  *  │
+        │       B │ *!* │     │     │
+        │       C │     │ *!  │     │
+        └─────────┴─────┴─────┴─────┘
+        """
+        tableau, constraints = self.language.tableau(input), self.language.constraints
+        return draw(tableau, constraints, self.ranks, self.theory, self.q, most)
+
+    def as_language(self) -> Language:
+        """Return the language, with these ranks and this theory as its own.
+
+        Returns
+        -------
+        Language
+
+        Examples
+        --------
+        >>> tradita.Grammar("coda.csv", "hg", [1, 2, 3]).as_language().ranks
+        (1.0, 2.0, 3.0)
+        """
+        return replace(self.language, ranks=self.ranks, theory=self.theory)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the grammar with its tableaux. No format holds the noise.
+
+        Parameters
+        ----------
+        path : path
+            It should end in .OTGrammar, for Praat, or in .json.
+
+        Examples
+        --------
+        >>> tradita.Grammar("coda.csv", ranks={"Max": 110}).save("mine.OTGrammar")
+        >>> tradita.Grammar("mine.OTGrammar")["Max"]
+        110.0
+        """
+        write_language(self.as_language(), os.fspath(path))
+
+    def __repr__(self) -> str:
+        from_the_top = sorted(self.items(), key=lambda item: -item[1])
+        return f"<Grammar {self.theory}: {', '.join(f'{c} {r:.2f}' for c, r in from_the_top)}>"
+
+    def _repr_html_(self) -> str:
+        language = self.language
+        return tableaux_html(
+            language.tableaux, language.constraints, self.ranks, self.theory, self.q
+        )
 
 
-@inline
-def jittered(rank: float, noise: float, stream: Record) -> float:
-    return rank + (noise + JITTER * (1 + abs(rank))) * normal(stream)
+def _listed(language: Language, ranks: Any, defaults: np.ndarray) -> tuple[float, ...]:
+    listed = defaults.tolist()
+    if isinstance(ranks, Mapping):
+        for constraint, rank in ranks.items():
+            listed[language.constraint_names[constraint]] = rank
+    elif ranks is not None:
+        if np.shape(ranks) != defaults.shape:
+            raise TraditaError(f"give a table by constraint, or a list of {len(listed)} numbers")
+        listed = list(ranks)
+    for rank in listed:
+        if not isinstance(rank, Real) or not math.isfinite(rank):
+            raise TraditaError(f"a rank should be a number, not {rank!r}")
+    return tuple(map(float, listed))
 
 
-@inline
-def draw_values(
-    t: Tableaux, people: People, row: int, i: int, count: int, work: Work, stream: Record
-) -> None:
-    """Add noise to the first `count` of the input's constraints, unless they already have it."""
-    agent, note = people.traits[row], work.note[0]
-    ranks, listed, values = people.ranks[row], t.constraints[i], work.values
-    noise, noisy = agent.noise, agent.noise > 0 or orders_ties(agent)
-    for k in range(note.drawn, count):
-        c = listed[np.uint32(k)]
-        values[c] = jittered(ranks[c], noise, stream) if noisy else ranks[c]
-    note.drawn = max(note.drawn, count)
-
-
-@routine
-def sort_constraints(work: Work) -> None:
-    """Order all constraints by value. Counting who is higher has no branch to mispredict."""
-    values, order = work.values, work.order
-    n = len(values)
-    for c in range(n):
-        order[c] = n
-    for c in range(n):
-        higher, value = 0, values[c]
-        for other in range(n):
-            higher += values[other] > value
-        while order[higher] != n:
-            higher += 1
-        order[higher] = c
-
-
-@inline
-def weigh(t: Tableaux, agent: Record, i: int, work: Work) -> None:
-    """Turn the values drawn so far into what the theory compares by."""
-    theory, listed = agent.theory, t.constraints[i, : work.note[0].drawn]
-    values, weights = work.values, work.weights
-    if theory == Q_HG:
-        sort_constraints(work)
-    elif theory in (EXPONENTIAL_HG, EXPONENTIAL_MAXENT):
-        top = -math.inf
-        for c in listed:
-            top = max(top, values[c])
-        # Only ratios matter to HG, so its weights are scaled to stay finite.
-        shift = top if theory == EXPONENTIAL_HG else 0.0
-        for c in listed:
-            weights[c] = math.exp(min(values[c] - shift, 600.0))
-    elif theory != OT:
-        least = 0.0 if theory == LINEAR_OT else 1.0 if theory == POSITIVE_HG else -math.inf
-        for c in listed:
-            weights[c] = max(values[c], least)
-
-
-@routine
-def evaluate_all(t: Tableaux, people: People, row: int, i: int, work: Work, stream: Record) -> None:
-    """Complete this utterance's evaluation, for every constraint."""
-    draw_values(t, people, row, i, len(work.values), work, stream)
-    weigh(t, people.traits[row], i, work)
-
-
-@inline
-def _by_strict_domination(a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work) -> float:
-    values = work.values
-    for_a, for_b = -math.inf, -math.inf
-    for c in listed:
-        value = values[c]
-        for_a = max(for_a, value if a[c] < b[c] else -math.inf)
-        for_b = max(for_b, value if b[c] < a[c] else -math.inf)
-    return 1.0 * (for_b > for_a) - 1.0 * (for_a > for_b)
-
-
-@routine
-def _with_pooled_ties(a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work) -> float:
-    top, verdict = -math.inf, 0.0
-    for c in listed:
-        pooled = 0.0
-        for other in listed:
-            if abs(work.values[other] - work.values[c]) <= TIE * (1 + abs(work.values[c])):
-                pooled += a[other] - b[other]
-        if pooled != 0 and work.values[c] > top:
-            top, verdict = work.values[c], pooled
-    return verdict
-
-
-@routine
-def _by_powers(a: np.ndarray, b: np.ndarray, q: float, work: Work) -> float:
-    """Horner's rule on the differences: shared marks cancel before they can swamp a float."""
-    total = 0.0
-    for c in work.order:
-        total = total * q + (a[c] - b[c])
-    return total
-
-
-@inline
-def by_weights(a: np.ndarray, b: np.ndarray, listed: np.ndarray, work: Work) -> tuple[float, float]:
-    """Give a's weighted violations less b's, and the size of the terms."""
-    total, terms, weights = 0.0, 0.0, work.weights
-    for c in listed:
-        term = weights[c] * (a[c] - b[c])
-        total += term
-        terms += abs(term)
-    return total, terms
-
-
-@inline
-def compare(t: Tableaux, agent: Record, i: int, one: int, other: int, work: Work) -> float:
-    """Positive if `one` is the worse candidate, negative if it is the better, 0 for a tie."""
-    a, b = t.violations[np.uint32(one)], t.violations[np.uint32(other)]
-    listed = t.constraints[i, : min(work.note[0].drawn, t.inputs[i].varying)]
-    if agent.theory == Q_HG:
-        return _by_powers(a, b, agent.q, work)
-    if agent.pooled:
-        return _with_pooled_ties(a, b, listed, work)
-    if agent.theory != OT:
-        total, terms = by_weights(a, b, listed, work)
-        if terms > 0 or agent.theory != EXPONENTIAL_HG:  # its weights can underflow
-            return total if abs(total) > ROUNDING * terms else 0.0
-    return _by_strict_domination(a, b, listed, work)
-
-
-@routine
-def is_steady(people: People, row: int) -> bool:
-    """Whether every evaluation of hers gives the same hierarchy or weights."""
-    agent, ranks = people.traits[row], people.ranks[row]
-    if agent.noise > 0:
-        return False
-    if orders_ties(agent):
-        for c in range(len(ranks)):
-            for other in range(c):
-                if abs(ranks[c] - ranks[other]) <= TIE * (1 + abs(ranks[c])):
-                    return False
-    return True
+def grammar_of(language: Language, group: ResolvedGroup, traits: Any, ranks: Any) -> Grammar:
+    """Make an agent's grammar. Its language says how the agent learns, for an export to Praat."""
+    leak, plasticities = float(traits["leak"]), tuple(group.plasticities.tolist())
+    if (leak, plasticities) != (language.leak, language.plasticities or (1.0,) * len(ranks)):
+        language = replace(language, leak=leak, plasticities=plasticities)
+    return Grammar(
+        language,
+        list(THEORIES)[traits["theory"]],
+        ranks,
+        float(traits["noise"]),
+        q=float(traits["q"]),
+        ties="pooled" if traits["pools_ties"] else "random",
+    )

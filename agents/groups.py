@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from tradita.agents.arrays import PLUGIN, PRODUCTIONS, THEORIES, TRAITS
-from tradita.agents.rules import RULES
-from tradita.agents.settings import Group
-from tradita.agents.tableaux import lay_out
+from tradita.agents.engine import streams
+from tradita.agents.engine.agent_arrays import PLUGIN, PRODUCTIONS, TRAITS
+from tradita.agents.engine.tableaux import lay_out
+from tradita.agents.learning.rules import RULES, Rule
+from tradita.agents.settings import GRAMMAR_KEYS, Group
 from tradita.language.language import Language
-from tradita.language.mistakes import TraditaError, at, refuse_above
 from tradita.language.neighbourhoods import require_neighbourhood
-from tradita.language.plugins import is_plugin, load_plugin
+from tradita.language.support.errors import TraditaError, at, refuse_above
+from tradita.language.support.plugins import is_plugin, load_plugin
+from tradita.language.theories import THEORIES
 
 MAX_PROPOSALS = 10_000_000
 _RANK_KEYS = ("ranks", "default_rank", "markedness_rank", "faithfulness_rank", "population")
 
 
 @dataclass(frozen=True, eq=False)
-class Breed:
+class ResolvedGroup:
     """Everything needed to make an agent of one group."""
 
     settings: Group  # with every default filled in
@@ -38,8 +40,21 @@ class Breed:
         return self.settings.production in ("annealing", "matched-slips")
 
     @property
+    def needs_neighbourhood(self) -> bool:
+        return self.anneals or bool(self.settings.learns and self.traits["against_neighbours"])
+
+    @property
     def has_plugins(self) -> bool:
         return any(map(callable, (self.rule, self.production, self.agent_class)))
+
+    def starting_ranks(self, keys: np.ndarray, replicates: Any, members: Any) -> np.ndarray:
+        """Give newborns their ranks, by their keys or by their positions in a saved population."""
+        if (saved := self.saved_ranks) is not None:
+            return saved[(replicates - 1) % saved.shape[0], members % saved.shape[1]]
+        low, high = self.rank_ranges.T
+        return low + (high - low) * streams.fractions(
+            keys[:, None], streams.FIRST_GRAMMAR, np.arange(len(low))
+        )
 
 
 def default_production(group: Group, teacher: bool, language: Language) -> Any:
@@ -47,22 +62,22 @@ def default_production(group: Group, teacher: bool, language: Language) -> Any:
         return group.production
     if group.given("annealing"):
         return "annealing"
-    has_grammar = group.learns or group.given(*_RANK_KEYS, "theory", "noise", "q", "ties")
+    has_grammar = group.learns or group.given(*_RANK_KEYS, *GRAMMAR_KEYS)
     return "corpus" if teacher and language.has_corpus and not has_grammar else "grammatical"
 
 
-def breed(
+def resolve_group(
     group: Group,
     teacher: bool,
     language: Language,
     own_ranks: bool,
     saved_ranks: np.ndarray | None,
-) -> Breed:
-    """Fill in a group's defaults. `own_ranks` says whether she may start from the language's."""
+) -> ResolvedGroup:
+    """Fill in a group's defaults. `own_ranks` says whether the language's ranks apply to it."""
     theory = group.theory or language.theory or "ot"
     defaults = {
         "theory": theory,
-        "noise": 0.0 if "maxent" in theory else 2.0,
+        "noise": 0.0 if THEORIES[theory].probabilistic else 2.0,
         "production": default_production(group, teacher, language),
         "learns": not teacher,
         "leak": language.leak,
@@ -79,9 +94,9 @@ def breed(
     for key, plugin in plugins.items():
         if is_plugin(getattr(group, key)) and not callable(plugin):
             raise TraditaError(f"{key}: {getattr(group, key)} is neither a function nor a class")
-    ranges = _rank_ranges(group, language)
-    made = Breed(
-        group, teacher, _traits(group), ranges, plasticities, saved_ranks, *plugins.values()
+    ranges, traits = _rank_ranges(group, language), _traits(group, plugins["agent"])
+    made = ResolvedGroup(
+        group, teacher, traits, ranges, plasticities, saved_ranks, *plugins.values()
     )
     _check(made, language)
     return made
@@ -110,35 +125,35 @@ def _rank_ranges(group: Group, language: Language) -> np.ndarray:
     return ranges
 
 
-def _traits(group: Group) -> np.ndarray:
-    schedule = group.annealing
-    production = PLUGIN if is_plugin(group.production) else PRODUCTIONS.index(group.production)
+def _traits(group: Group, agent_class: Any) -> np.ndarray:
+    schedule, theory = group.annealing, THEORIES[str(group.theory)]
+    rule = Rule(group.rule) if is_plugin(group.rule) else RULES[group.rule]
     values = {
-        "theory": THEORIES.index(str(group.theory)),
-        "pooled": group.ties == "pooled",
-        "passes_on": group.passes_on_frequencies,
+        "theory": list(THEORIES).index(str(group.theory)),
+        "pools_ties": group.ties == "pooled",
         "table": -1,
-        "production": production,
+        "production": PLUGIN if is_plugin(group.production) else PRODUCTIONS[group.production],
         "ranks_as_k": schedule.k_values == "ranks",
         "k_max": math.nan if schedule.k_max is None else schedule.k_max,
         "k_min": -math.inf if schedule.k_min is None else schedule.k_min,
         "unmoved": schedule.unmoved or 0,
-        "floor": -math.inf if group.rank_floor is None else group.rank_floor,
+        "rank_floor": -math.inf if group.rank_floor is None else group.rank_floor,
         "stages": np.size(group.plasticity),
         "rule": PLUGIN if is_plugin(group.rule) else list(RULES).index(group.rule),
         "hears_form": group.hears == "form",
     }
-    for key in "noise", "q", "slip", "leak", "plasticity_noise", "chews", "learns":
-        values[key] = getattr(group, key)
-    for key in "k_step", "t_max", "t_step", "t_steps":
-        values[key] = getattr(schedule, key)
+    for method in "speak", "hear":
+        stock = getattr(getattr(agent_class, method, None), "is_stock", False)
+        values[f"overrides_{method}"] = agent_class is not None and not stock
+    # Every other trait that has a namesake among these is copied from it.
     traits = np.zeros((), TRAITS)
-    for key, value in values.items():
-        traits[key] = value
+    for name in TRAITS.names or ():
+        namesakes = (getattr(s, name) for s in (group, schedule, theory, rule) if hasattr(s, name))
+        traits[name] = values[name] if name in values else next(namesakes, 0)
     return traits
 
 
-def _check(made: Breed, language: Language) -> None:
+def _check(made: ResolvedGroup, language: Language) -> None:
     group = made.settings
     role, base = ("teacher", "Teacher") if made.teacher else ("child", "Child")
     if made.agent_class is not None and getattr(made.agent_class, "role", None) != role:
@@ -153,30 +168,30 @@ def _check(made: Breed, language: Language) -> None:
             )
         if group.learns or not made.teacher:
             raise TraditaError(
-                "production: a learner cannot speak from the corpus; she needs a grammar"
+                "production: a learner needs a grammar, and cannot speak from the corpus"
             )
     if group.production == "matched-slips" and (group.learns or group.slip):
         raise TraditaError(
-            "production: 'matched-slips' is for a fixed speaker, with no slip of her own"
+            "production: 'matched-slips' is for a fixed speaker, with no slip besides"
         )
-    if made.anneals or (group.learns and group.rule == "local-optimum"):
-        with at("production = 'annealing'" if made.anneals else "rule = 'local-optimum'"):
+    if made.needs_neighbourhood:
+        with at("production = 'annealing'" if made.anneals else f"rule = '{group.rule}'"):
             require_neighbourhood(language)
     if made.anneals:
         check_schedule(made, made, language)
     if group.hears == "form":
         strays = np.flatnonzero(lay_out(language).forms["as_input"] < 0)
         if len(strays):
-            form = [form for t in language.tableaux for form in t.distinct_forms][strays[0]]
+            form = language.forms[strays[0]]
             raise TraditaError(
-                f"hears: to take a form for the input, she needs a tableau with the input "
+                f"hears: to take a form for the input, a learner needs a tableau with the input "
                 f"/{form}/ and the candidate [{form}], and the language has none"
             )
 
 
-def check_schedule(voice: Breed, grammar: Breed, language: Language) -> None:
+def check_schedule(speaker: ResolvedGroup, grammar: ResolvedGroup, language: Language) -> None:
     """Check that one group's cooling schedule can run on another's grammar, or on its own."""
-    schedule, group, size = voice.settings.annealing, grammar.settings, len(language.constraints)
+    schedule, group, size = speaker.settings.annealing, grammar.settings, len(language.constraints)
     with at("annealing"):
         if group.ties == "pooled":
             raise TraditaError("a walk needs a strict hierarchy, so ties cannot be pooled")

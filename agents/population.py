@@ -6,27 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from tradita.agents import streams
-from tradita.agents.arrays import (
+from tradita.agents.engine import streams
+from tradita.agents.engine.agent_arrays import (
     ANNEALING,
     COMPETENCE,
     CORPUS,
+    CURRENT,
     HISTORY,
     MATCHED_SLIPS,
-    NOW,
     ROUND_START,
     TRAITS,
-    People,
-    Work,
+    AgentArrays,
 )
-from tradita.agents.choices import choices
-from tradita.agents.desk import Desk
-from tradita.agents.exact import tabulate
-from tradita.agents.groups import Breed
-from tradita.agents.kinds import ERRORS, KINDS, UNJUDGED
-from tradita.agents.speech import CHEAP_EDGES, IF_CHEAP, SPEECH, measure_speech
-from tradita.agents.tableaux import lay_out
-from tradita.agents.threads import Threads
+from tradita.agents.engine.alias_tables import alias_tables
+from tradita.agents.engine.scratch import SampleScratch
+from tradita.agents.engine.tableaux import lay_out
+from tradita.agents.engine.threads import Threads
+from tradita.agents.groups import ResolvedGroup
+from tradita.agents.plugin_bridge import PluginBridge
+from tradita.agents.production.error_kinds import ERRORS, KINDS, UNJUDGED
+from tradita.agents.production.exact import tabulate
+from tradita.agents.production.speech import CHEAP_EDGES, EXACT_IF_CHEAP, REQUEST, count_speech
 from tradita.language.language import Language
 
 MATCHING_SAMPLE = 10_000  # utterances for each input, to find the error rate that slips must match
@@ -39,34 +39,22 @@ def ragged(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 class Population:
-    """`people[mode]` is what a kernel takes. `version` changes when a fixed speaker does."""
+    """A kernel takes one of `views`. `version` changes whenever a fixed speaker does."""
 
     def __init__(
-        self,
-        language: Language,
-        breeds: Sequence[Breed],
-        size: int,
-        childhood: int,
+        self, language: Language, groups: Sequence[ResolvedGroup], size: int, childhood: int,
         threads: Threads,
-    ) -> None:
-        self.language, self.breeds, self.threads = language, breeds, threads
+    ) -> None:  # fmt: skip
+        self.language, self.groups, self.threads = language, groups, threads
         self.tableaux = lay_out(language)
-        self.forms = [form for tableau in language.tableaux for form in tableau.distinct_forms]
-        self.violations = self.tableaux.violations.view()
-        self.violations.flags.writeable = False  # plugins see it
-        self.has_plugins = any(breed.has_plugins for breed in breeds)
-        self.agents: dict[int, Any] = {}  # by row, if a Mesa model has made them
+        self.mesa_agents: dict[int, Any] = {}  # by row, if a Mesa model has made them
         self.version = 0
 
-        self.templates = np.stack([breed.traits for breed in breeds]).astype(TRAITS)
-        self.templates["group"] = self.templates["voice"] = np.arange(len(breeds))
-        for template, breed in zip(self.templates, breeds, strict=True):
-            for method in "speak", "hear":
-                stock = getattr(getattr(breed.agent_class, method, None), "is_stock", False)
-                template[f"own_{method}"] = breed.agent_class is not None and not stock
-        stages = np.zeros((len(breeds), self.templates["stages"].max()))
-        for row, breed in zip(stages, breeds, strict=True):
-            row[: np.size(breed.settings.plasticity)] = breed.settings.plasticity
+        self.templates = np.stack([group.traits for group in groups]).astype(TRAITS)
+        self.templates["group"] = self.templates["production_group"] = np.arange(len(groups))
+        stages = np.zeros((len(groups), self.templates["stages"].max()))
+        for row, group in zip(stages, groups, strict=True):
+            row[: np.size(group.settings.plasticity)] = group.settings.plasticity
 
         shape = size, len(language.constraints)
         self.keys = np.zeros(size, np.uint64)
@@ -75,52 +63,62 @@ class Population:
         self.learns = self.traits["learns"]
         self.ranks, self.earlier_ranks, self.round_start = (np.zeros(shape) for _ in range(3))
         self.streams = np.zeros((size, 4), streams.STREAM)
-        counted = len(language.inputs) * int(self.templates["passes_on"].any())
+        counted = len(language.inputs) * int(self.templates["passes_on_frequencies"].any())
         self.heard_inputs = np.zeros((size, counted))
-        nothing = choices(0, [], [], [])
-        now = People(
-            *(NOW, self.traits, self.ranks, self.earlier_ranks, self.history, self.streams),
-            *(self.heard_inputs, nothing, nothing, stages),
-            *(np.stack([breed.plasticities for breed in breeds]), max(childhood, 1)),
+        nothing = alias_tables(0, [], [], [])
+        current = AgentArrays(
+            mode=CURRENT,
+            traits=self.traits,
+            ranks=self.ranks,
+            earlier_ranks=self.earlier_ranks,
+            history=self.history,
+            streams=self.streams,
+            heard_inputs=self.heard_inputs,
+            lexicons=nothing,
+            tables=nothing,
+            stages=stages,
+            plasticities=np.stack([group.plasticities for group in groups]),
+            childhood=max(childhood, 1),
         )
-        self.people = [
-            now,
-            now._replace(mode=ROUND_START, ranks=self.round_start),
-            now._replace(mode=COMPETENCE),
+        self.views = [
+            current,
+            current._replace(mode=ROUND_START, ranks=self.round_start),
+            current._replace(mode=COMPETENCE),
         ]
-        self._desks: dict[int, Desk] = {}
+        self._bridges: dict[int, PluginBridge] = {}
 
     @property
-    def desk(self) -> Desk:
+    def bridge(self) -> PluginBridge:
+        """The calling thread's."""
         thread = threading.get_ident()
-        if thread not in self._desks:
-            self._desks[thread] = Desk(self)
-        return self._desks[thread]
+        if thread not in self._bridges:
+            self._bridges[thread] = PluginBridge(
+                self.language, self.groups, self.views, self.mesa_agents, self.threads.halt
+            )
+        return self._bridges[thread]
 
-    def spread(self, task: Callable[[slice, Work], None], count: int, utterances: float) -> None:
+    def spread(
+        self, task: Callable[[slice, SampleScratch], None], count: int, utterances: float
+    ) -> None:
         """Run a task over `count` items, each of which takes about so many utterances."""
 
         def run(part: slice) -> None:
-            desk = self.desk
-            task(part, desk.work)
-            desk.raise_any_error()
+            bridge = self.bridge
+            task(part, bridge.scratch)
+            bridge.raise_any_error()
 
         walks = self.templates["t_steps"] * (self.templates["production"] == ANNEALING)
         size = len(self.tableaux.candidates) / len(self.tableaux.inputs)
         self.threads.spread(run, count, utterances * (1 + size / 20 + 2.0 * walks.max()))
 
-    def form_number(self, i: int, form: str) -> int:
-        return (
-            int(self.tableaux.inputs["first_form"][i]) + self.language.tableaux[i].form_names[form]
-        )
-
     def is_silent(self, row: int, i: int) -> bool:
-        """Whether she speaks from a corpus that has no form for this input."""
+        """Whether an agent speaks from a corpus that has no form for this input."""
         counted = self.tableaux.corpus.first
         return bool(counted[i] == counted[i + 1] and self.traits["production"][row] == CORPUS)
 
     def share(self, **fields: Any) -> None:
-        self.people = [people._replace(**fields) for people in self.people]
+        """Replace these fields in every view."""
+        self.views[:] = [view._replace(**fields) for view in self.views]
 
     def start(self, rows: np.ndarray, keys: np.ndarray, epoch: int) -> None:
         """Give agents their keys, fresh streams and an empty history."""
@@ -129,15 +127,13 @@ class Population:
         self.history[rows] = 0, 0, -1, -1
         self.version += 1
 
-    def bear(self, rows: np.ndarray, groups: np.ndarray, keys: np.ndarray, epoch: int) -> None:
-        """Put newborns of these groups in these rows."""
+    def bear(
+        self, rows: np.ndarray, group: int, ranks: np.ndarray, keys: np.ndarray, epoch: int = 0
+    ) -> None:
+        """Put newborns of one group in these rows."""
         self.start(rows, keys, epoch)
-        self.traits[rows] = self.templates[groups]
+        self.traits[rows], self.ranks[rows] = self.templates[group], ranks
         self.heard_inputs[rows] = 0
-        low, high = np.stack([breed.rank_ranges for breed in self.breeds]).transpose(2, 0, 1)
-        constraints = np.arange(self.ranks.shape[1])
-        chance = (streams.key(keys[:, None], streams.FIRST_GRAMMAR, constraints) >> 11) * 2.0**-53
-        self.ranks[rows] = low[groups] + (high - low)[groups] * chance
 
     def copy(self, sources: np.ndarray, rows: np.ndarray) -> None:
         for array in self.traits, self.ranks, self.round_start, self.heard_inputs, self.keys:
@@ -146,7 +142,7 @@ class Population:
     def tabulate(self, rows: np.ndarray, inputs: np.ndarray) -> None:
         """Let fixed annealing speakers draw from their exact distributions, where those are cheap.
 
-        `inputs` has a row for each agent, with the inputs that she may be asked for.
+        `inputs` has a row for each agent, with the inputs that the agent may be asked for.
         """
         traits, entries = self.traits[rows], self.tableaux.inputs
         fixed = (traits["production"] == ANNEALING) & ~traits["learns"] & (traits["noise"] == 0)
@@ -157,29 +153,29 @@ class Population:
         rows, inputs = rows[fixed], inputs[fixed]
         speakers, asked = rows.repeat(inputs.shape[1]), inputs.ravel().astype(np.int64)
         sizes = entries["size"][asked].astype(np.int64)
-        firsts, out, people = sizes.cumsum() - sizes, np.zeros(sizes.sum()), self.people[NOW]
+        firsts, out, agents = sizes.cumsum() - sizes, np.zeros(sizes.sum()), self.views[CURRENT]
 
-        def task(part: slice, work: Work) -> None:
-            tabulate(self.tableaux, people, speakers[part], asked[part], firsts[part], out, work)
+        def task(part: slice, scratch: SampleScratch) -> None:
+            tabulate(self.tableaux, agents, speakers[part], asked[part], firsts[part], scratch, out)
 
         self.spread(task, len(asked), 1000)
         self.traits["table"][rows] = np.arange(len(rows)) * len(entries)
         table_rows = (self.traits["table"][speakers] + asked).repeat(sizes)
         candidates = ragged(entries["first"][asked], sizes)
-        self.share(tables=choices(len(rows) * len(entries), table_rows, candidates, out))
+        self.share(tables=alias_tables(len(rows) * len(entries), table_rows, candidates, out))
 
     def match_slips(self, rows: np.ndarray, inputs: np.ndarray) -> None:
-        """Make each matched speaker slip as often as her schedule would make her err."""
+        """Make each `matched-slips` speaker slip as often as annealing would make that one err."""
         matched = self.traits["production"][rows] == MATCHED_SLIPS
         if not matched.any():
             return
         rows, inputs = rows[matched], inputs[matched]
         traits = self.traits.copy()
-        traits["production"], traits["slip"], traits["own_speak"] = ANNEALING, 0, False
-        annealers = self.people[NOW]._replace(traits=traits)
+        traits["production"], traits["slip"], traits["overrides_speak"] = ANNEALING, 0, False
+        annealers = self.views[CURRENT]._replace(traits=traits)
         keys = streams.key(self.keys[rows], streams.FIRST_GRAMMAR, 2**32)
         shares, asked = self.speech(
-            rows, inputs, keys, MATCHING_SAMPLE, IF_CHEAP, ERRORS, annealers
+            rows, inputs, keys, MATCHING_SAMPLE, EXACT_IF_CHEAP, ERRORS, annealers
         )
         errors = np.add.reduceat(shares[:, 1:].sum(axis=1), asked["first"]).reshape(inputs.shape)
         weights = self.language.frequencies[inputs]
@@ -188,22 +184,27 @@ class Population:
         self.traits["slip"][rows] = (errors * weights).sum(axis=1) / room
 
     def speech(
-        self, rows: np.ndarray, inputs: np.ndarray, keys: np.ndarray, sample: int, exactly: int,
-        detail: int = UNJUDGED, people: People | None = None,
+        self, rows: np.ndarray, inputs: np.ndarray, keys: np.ndarray, sample: int, exactness: int,
+        detail: int = UNJUDGED, agents: AgentArrays | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-        """Give the shares of the forms of each agent's row of inputs, and a record for each."""
-        asked = np.zeros(inputs.size, SPEECH)
-        asked["row"], asked["input"] = rows.repeat(inputs.shape[1]), inputs.ravel()
-        asked["key"] = streams.key(keys[:, None], inputs).ravel()
-        sizes = self.tableaux.inputs["forms"][asked["input"]].astype(np.int64)
-        asked["first"] = sizes.cumsum() - sizes
-        shares = np.zeros((sizes.sum(), 1 if detail == UNJUDGED else len(KINDS)))
-        speakers = people or self.people[NOW]
+        """Give the shares of the forms of each agent's row of inputs, and a `REQUEST` for each.
 
-        def task(part: slice, work: Work) -> None:
-            measure_speech(
-                self.tableaux, speakers, sample, exactly, detail, asked[part], shares, work
-            )
+        The shares have one column, or with `detail` one for each kind of utterance.
+        """
+        requests = np.zeros(inputs.size, REQUEST)
+        requests["row"], requests["input"] = rows.repeat(inputs.shape[1]), inputs.ravel()
+        requests["key"] = streams.key(keys[:, None], inputs).ravel()
+        sizes = self.tableaux.inputs["forms"][requests["input"]].astype(np.int64)
+        requests["first"] = sizes.cumsum() - sizes
+        counts = np.zeros((sizes.sum(), 1 if detail == UNJUDGED else len(KINDS)))
+        speakers = agents or self.views[CURRENT]
 
-        self.spread(task, len(asked), sample)
-        return shares, asked
+        def task(part: slice, scratch: SampleScratch) -> None:
+            count_speech(
+                self.tableaux, speakers, sample, exactness, detail, requests[part], scratch,
+                np.zeros(1, streams.STREAM), counts,
+            )  # fmt: skip
+
+        self.spread(task, len(requests), sample)
+        counts /= sample
+        return counts, requests

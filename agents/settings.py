@@ -4,21 +4,18 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
-from tradita.agents.arrays import PRODUCTIONS, THEORIES
-from tradita.agents.rules import RULES
-from tradita.language.mistakes import TraditaError, at
-from tradita.language.plugins import is_plugin
-from tradita.language.schema import HUGE, Section, number, one_of
-from tradita.language.settings import FileName
+from tradita.agents.engine.agent_arrays import PRODUCTIONS
+from tradita.agents.learning.rules import RULES
+from tradita.language.support.errors import TraditaError, at
+from tradita.language.support.plugins import is_plugin
+from tradita.language.support.sections import HUGE, FileName, Section, keyword, number, one_of
+from tradita.language.theories import DEFAULT_Q, THEORIES
 
 MAX_AGENTS = 2_000_000
-_PRAAT_RULES = {praat.casefold(): rule for rule, praat in RULES.items() if praat}
-
-
-def keyword(what: str, *known: str) -> Any:
-    return BeforeValidator(lambda value: None if value is None else one_of(what, value, known))
+GRAMMAR_KEYS = ("theory", "q", "noise", "ties")  # what a grammar has besides its ranks
+_PRAAT_RULES = {rule.praat.casefold(): name for name, rule in RULES.items() if rule.praat}
 
 
 def _rank(value: Any) -> float | list[float]:
@@ -117,7 +114,7 @@ class Group(Section):
     theory: Annotated[str | None, keyword("theory", *THEORIES)] = Field(
         None, description=f"One of: {', '.join(THEORIES)}. By default the file's, or `ot`."
     )
-    q: float = Field(1.5, gt=1, le=HUGE, description="The base of the weights in `q-hg`.")
+    q: float = Field(DEFAULT_Q, gt=1, le=HUGE, description="The base of the weights in `q-hg`.")
     noise: float | None = Field(
         None,
         ge=0,
@@ -175,14 +172,18 @@ class Group(Section):
     rank_floor: float | None = Field(
         None, ge=-HUGE, le=HUGE, description="No update leaves a rank below this."
     )
-    chews: int = Field(1, ge=1, le=1000, description="How often she learns from each utterance.")
+    chews: int = Field(
+        1, ge=1, le=1000, description="How often a learner learns from each utterance."
+    )
     hears: Annotated[str, keyword("value", "pair", "form")] = Field(
         "pair", description='"pair" of input and form; or the "form" only, taken for the input.'
     )
     passes_on_frequencies: bool = Field(
-        False, description="She uses each input as often as she heard it."
+        False, description="A speaker uses each input as often as she heard it."
     )
-    prestige: float = Field(1.0, gt=0, le=HUGE, description="Multiplies the weight of her speech.")
+    prestige: float = Field(
+        1.0, gt=0, le=HUGE, description="Multiplies the weight of the group's speech."
+    )
     place: Annotated[str, keyword("place", "random", "hubs", "edge")] = Field(
         "random", description='Where the group sits on the graph: "random", "hubs" or "edge".'
     )

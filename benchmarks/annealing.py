@@ -22,7 +22,7 @@ def measure() -> Iterator[Row]:
             tradita.Scenario(language=language, teachers=teachers, measure={"sample": 0}), workers=1
         )
         population, row = model.simulation.population, np.zeros(1, int)
-        ours = WALKS / seconds(partial(population.speech, row, row[None], row, WALKS, exactly=0))
+        ours = WALKS / seconds(partial(population.speech, row, row[None], row, WALKS, exactness=0))
         few = int(WALKS * t_step / 4)
         theirs = few / seconds(
             partial(plain_walks, language, np.array(language.ranks), 2, few, t_step, k_min=-2)

@@ -8,9 +8,9 @@ import numpy as np
 import tradita
 from benchmarks.praat import learning, run_praat, with_grammar
 from benchmarks.timing import Row, real_language, seconds
-from tradita.agents.jit import kernel
-from tradita.agents.streams import STREAM, normal, uniform
-from tradita.agents.tableaux import lay_out
+from tradita.agents.engine.jit import kernel
+from tradita.agents.engine.streams import STREAM, normal, uniform
+from tradita.agents.engine.tableaux import lay_out
 from tradita.language.builtin import dutch_syllables
 
 DATA = 4_000_000

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tradita.agents.settings import Annealing, Group
 from tradita.environment.settings import Acquisition, Ages, Convergence, Measure, Network
-from tradita.language.schema import Section
 from tradita.language.settings import LanguageSettings
+from tradita.language.support.sections import Section
 from tradita.scenarios.scenario import Report, Scenario
 
 SECTIONS: dict[str, type[Section]] = {

@@ -7,16 +7,16 @@ from functools import cached_property
 import networkx as nx
 import numpy as np
 
-from tradita.agents import streams
-from tradita.agents.groups import Breed, breed, check_schedule, default_production
+from tradita.agents.engine import streams
+from tradita.agents.groups import ResolvedGroup, check_schedule, default_production, resolve_group
 from tradita.agents.settings import MAX_AGENTS, Group
-from tradita.environment import network
-from tradita.environment.graph_files import read_graph
-from tradita.environment.membership import Member, fit_to_graph, named_groups
-from tradita.environment.network import Wiring
+from tradita.environment.network import graphs, seating
+from tradita.environment.network.graph_files import read_graph
+from tradita.environment.network.membership import Member, fit_to_graph, named_groups
+from tradita.environment.network.wiring import Wiring
 from tradita.environment.settings import Setup
 from tradita.language.language import Language
-from tradita.language.mistakes import TraditaError, at, refuse_above
+from tradita.language.support.errors import TraditaError, at, refuse_above
 
 MAX_ROWS = 300_000_000  # recorded by one replicate
 MAX_STATE = 200_000_000  # agents × (constraints + inputs)
@@ -29,31 +29,31 @@ PopulationReader = Callable[[Group, Language], tuple[Group, np.ndarray]]
 class Plan:
     setup: Setup
     language: Language
-    breeds: tuple[Breed, ...]
+    groups: tuple[ResolvedGroup, ...]
     graph: nx.Graph | None  # the user's own
     pinned: np.ndarray  # each of its nodes' group, or -1
 
     @cached_property
-    def groups(self) -> np.ndarray:
+    def place_groups(self) -> np.ndarray:
         """Each place's group."""
-        return np.arange(len(self.breeds)).repeat([b.settings.count for b in self.breeds])
+        return np.arange(len(self.groups)).repeat([b.settings.count for b in self.groups])
 
     @property
     def size(self) -> int:
-        return len(self.groups)
+        return len(self.place_groups)
 
     @cached_property
     def teachers(self) -> int:
-        return sum(b.settings.count for b in self.breeds if b.teacher)
+        return sum(b.settings.count for b in self.groups if b.teacher)
 
     @cached_property
     def teachers_learn(self) -> bool:
-        return any(breed.teacher and breed.settings.learns for breed in self.breeds)
+        return any(group.teacher and group.settings.learns for group in self.groups)
 
     @property
-    def child_breeds(self) -> list[Breed]:
+    def child_groups(self) -> list[ResolvedGroup]:
         """The groups of children that have members."""
-        return [breed for breed in self.breeds if breed.settings.count and not breed.teacher]
+        return [group for group in self.groups if group.settings.count and not group.teacher]
 
     @property
     def hears_teachers_only(self) -> bool:
@@ -62,8 +62,8 @@ class Plan:
     @cached_property
     def listens(self) -> np.ndarray:
         """Which places need someone to hear. With overlapping ages, each has a child in time."""
-        learns = np.array([bool(b.settings.learns) or not b.teacher for b in self.breeds])
-        return learns[self.groups] | (self.setup.ages is not None)
+        learns = np.array([bool(b.settings.learns) or not b.teacher for b in self.groups])
+        return learns[self.place_groups] | (self.setup.ages is not None)
 
     @cached_property
     def rows(self) -> float:
@@ -87,17 +87,27 @@ class Plan:
         if self.hears_teachers_only and self.setup.ages:  # anyone may come to be a teacher
             settings = settings.model_copy(update={"kind": "complete"})
         if settings.kind in (None, "everyone", "complete", "families"):
-            return network.households(settings, self.teachers, self.listens)
+            return graphs.households(settings, self.teachers, self.listens)
         return None
 
     @property
     def _has_choice(self) -> bool:
-        taken = np.bincount(self.pinned[self.pinned >= 0], minlength=len(self.breeds))
-        return bool((np.bincount(self.groups, minlength=len(taken)) > taken).sum() > 1)
+        taken = np.bincount(self.pinned[self.pinned >= 0], minlength=len(self.groups))
+        return bool((np.bincount(self.place_groups, minlength=len(taken)) > taken).sum() > 1)
 
     @cached_property
     def _own_wiring(self) -> Wiring:
         return Wiring.of(self.graph)
+
+    @property
+    def has_plugins(self) -> bool:
+        return any(group.has_plugins for group in self.groups)
+
+    def drawn_inputs(self, replicates: np.ndarray) -> np.ndarray:
+        """Give the one input that each replicate uses under `random_input`."""
+        chance = streams.fractions(self.setup.seed, replicates, 0, streams.INPUT)
+        bounds = self.language.frequencies.cumsum()
+        return np.searchsorted(bounds, chance * bounds[-1], "right")
 
     def wiring(self, replicate: int) -> Wiring:
         return self.fixed_wiring or self._seated(replicate)
@@ -106,11 +116,11 @@ class Plan:
         seed = int(streams.key(self.setup.seed, replicate, 0, streams.NETWORK)[0])
         rng, peers = np.random.default_rng(seed), self.setup.network.peer_weight > 0
         if self.graph is None:
-            wiring = Wiring.of(network.random_graph(self.setup.network, self.size, seed))
-            wiring = network.seat(wiring, self.breeds, np.full(self.size, -1), rng)
-            return network.reach_everyone(wiring, self.teachers, self.listens, peers, rng)
-        wiring = network.seat(self._own_wiring, self.breeds, self.pinned, rng)
-        for place in network.hearing_nobody(wiring, self.teachers, self.listens, peers):
+            wiring = Wiring.of(graphs.random_graph(self.setup.network, self.size, seed))
+            wiring = seating.seat(wiring, self.groups, np.full(self.size, -1), rng)
+            return seating.reach_everyone(wiring, self.teachers, self.listens, peers, rng)
+        wiring = seating.seat(self._own_wiring, self.groups, self.pinned, rng)
+        for place in seating.hearing_nobody(wiring, self.teachers, self.listens, peers):
             role = "teacher" if place < self.teachers else "child"
             whom = "nobody" if peers else "no teacher, and peer_weight is 0"
             hint = ". To make her a teacher, list her in teachers.nodes" * (role == "child")
@@ -140,18 +150,20 @@ def make_plan(setup: Setup, language: Language, read_population: PopulationReade
         if setup.network.file:
             graph = read_graph(setup.network.file, setup.network.directed)
         if graph is not None:
-            refuse_above(network.MAX_EDGES, graph.number_of_edges(), "edges")
+            refuse_above(graphs.MAX_EDGES, graph.number_of_edges(), "edges")
             members, pinned = fit_to_graph(members, graph)
 
     refuse_above(MAX_AGENTS, sum(group.count for group, _ in members), "agents")
     from_corpus = all(default_production(g, True, language) == "corpus" for g, t in members if t)
-    breeds = []
+    groups = []
     for group, teacher in members:
         with at(_section((group, teacher))):
-            breeds.append(
-                breed(group, teacher, language, teacher or from_corpus, saved.get(group.name))
+            groups.append(
+                resolve_group(
+                    group, teacher, language, teacher or from_corpus, saved.get(group.name)
+                )
             )
-    plan = Plan(setup, language, tuple(breeds), graph, pinned)
+    plan = Plan(setup, language, tuple(groups), graph, pinned)
     _check(plan)
     return plan
 
@@ -166,18 +178,18 @@ def _check(plan: Plan) -> None:
     if not plan.teachers:
         raise TraditaError("teachers.count: there must be at least one teacher")
     if plan.size == 1 and plan.listens.all():
-        raise TraditaError("teachers: she learns, but there is nobody else to hear")
+        raise TraditaError("teachers: the only agent learns, but has nobody to hear")
     if setup.generations > 1 or setup.ages:
         if plan.size == plan.teachers:
             raise TraditaError("children.count: generations need children to grow up")
-        for voice in (b for b in plan.breeds if b.teacher and b.anneals):
-            for grammar in (b for b in plan.breeds if not b.teacher):
-                with at(f"when {grammar.settings.name} become {voice.settings.name}"):
-                    check_schedule(voice, grammar, language)
+        for speaker in (b for b in plan.groups if b.teacher and b.anneals):
+            for grammar in (b for b in plan.groups if not b.teacher):
+                with at(f"when {grammar.settings.name} become {speaker.settings.name}"):
+                    check_schedule(speaker, grammar, language)
     if setup.acquisition.constraint is not None:
         with at("acquisition.constraint"):
             language.constraint_names[setup.acquisition.constraint]
-    if setup.language.random_input and any(b.settings.hears == "form" for b in plan.breeds):
+    if setup.language.random_input and any(b.settings.hears == "form" for b in plan.groups):
         raise TraditaError("language.random_input: a child who hears only forms needs every input")
 
     state = plan.size * (len(language.constraints) + len(language.inputs))
@@ -187,7 +199,7 @@ def _check(plan: Plan) -> None:
     with at("measure (raise every, or switch off forms or utterances)"):
         refuse_above(MAX_ROWS, plan.rows, "rows to record in one replicate")
     if plan.graph is None:
-        if any(breed.settings.nodes for breed in plan.breeds):
+        if any(group.settings.nodes for group in plan.groups):
             raise TraditaError(
                 "nodes: a group can name nodes only in your own network.file or graph"
             )
@@ -195,6 +207,6 @@ def _check(plan: Plan) -> None:
         if shaped and setup.network.kind is None:
             raise TraditaError("network.kind: give the kind of graph that the other keys are for")
         speakers = plan.size if setup.ages and setup.network.kind != "families" else plan.teachers
-        network.count_edges(setup.network, speakers, int(plan.listens.sum()), plan.size)
+        graphs.count_edges(setup.network, speakers, int(plan.listens.sum()), plan.size)
     else:
         plan.wiring(1)

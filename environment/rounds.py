@@ -1,101 +1,121 @@
-"""One round: each listener hears her utterances, and learns after every one."""
+"""One round: each listener hears a number of utterances, and learns after every one."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tradita.agents.arrays import BATCH, HEAR, People, Work
-from tradita.agents.choices import Choices, choose, size
-from tradita.agents.jit import call_python, inline, kernel, refer, routine, signed
-from tradita.agents.kinds import BY_KIND
-from tradita.agents.learning import hear
-from tradita.agents.production import judge, speak_inline
-from tradita.agents.streams import HEARING, INPUT
-from tradita.agents.tableaux import Tableaux
-from tradita.environment.convergence import NO_LIMIT, Criterion, test_learner
-from tradita.environment.mixtures import Yardstick
+from tradita.agents.engine.agent_arrays import AgentArrays
+from tradita.agents.engine.alias_tables import AliasTables, choose, row_size
+from tradita.agents.engine.callbacks import HEAR, Mailbox
+from tradita.agents.engine.jit import call_python, index, inline, kernel, refer, routine, signed
+from tradita.agents.engine.scratch import BATCH, SpeakerScratch
+from tradita.agents.engine.streams import HEARING, INPUT
+from tradita.agents.engine.tableaux import Tableaux
+from tradita.agents.learning.hearing import hear
+from tradita.agents.production.error_kinds import BY_KIND
+from tradita.agents.production.speaking import judge, speak_inline
+from tradita.environment.measures.acquisition import Overtaking, note_overtaking
+from tradita.environment.measures.convergence import NO_LIMIT, Criterion, test_learner
+from tradita.environment.measures.divergence import MeasuringScratch
+from tradita.environment.mixtures import TeacherMixtures
 
 UTTERANCE = np.dtype(
     [("speaker", "i4"), ("form", "i4"), ("own", "i4"), ("kind", "i1"), ("updated", "?")], align=True
 )
 
 
-class Overtaking(NamedTuple):
-    """When one constraint first stands a margin above each of the others."""
+class Round(NamedTuple):
+    tableaux: Tableaux
+    listeners: AgentArrays
+    speakers: AgentArrays  # the same agents, with the ranks that they had when the round began
+    sources: AliasTables  # for each listener: who may speak
+    utterances: int  # for each listener
+    mixtures: TeacherMixtures
+    criterion: Criterion
+    overtaking: Overtaking
 
-    riser: int  # -1 if nobody asked
-    margin: float
-    heard: np.ndarray  # agent × constraint; -1 until then
+
+@kernel
+def listen(
+    round: Round, rows: np.ndarray, scratch: MeasuringScratch, upcoming: np.ndarray,
+    log: np.ndarray,
+) -> None:  # fmt: skip
+    """Let these listeners hear a round. None of them depends on another.
+
+    `upcoming` is scratch space for a batch of inputs and forms. The work is left to a routine,
+    because a loop in here would slow down with every array that the arguments hold.
+    """
+    this_round, measuring = refer(round), refer(scratch)
+    for k in range(len(rows)):
+        _hear_round(this_round, rows[k], measuring, upcoming, log[k])
+
+
+@routine
+def _hear_round(
+    round: Round, row: int, measuring: MeasuringScratch, upcoming: np.ndarray, log: np.ndarray
+) -> None:
+    tableaux, listeners, criterion = round.tableaux, round.listeners, round.criterion
+    row, scratch = index(row), measuring.sampling.speaker
+    # Drawing ahead is quicker, but a user's code, the log and a stop must see things in order.
+    may_stop = criterion.each_update or criterion.max_updates < NO_LIMIT
+    ahead = 1 if scratch.mailbox.address or len(log) or may_stop else BATCH
+    note_overtaking(listeners, round.overtaking, row)
+    # With overlapping ages and a peer_weight of 0, a child may have nobody to hear for a while.
+    for start in range(0, round.utterances if row_size(round.sources, row) else 0, ahead):
+        if scratch.halt[0] or _is_done(listeners, criterion, row):
+            break
+        n = min(ahead, round.utterances - start)
+        _draw_utterances(round, row, scratch, upcoming[:n], log[start:])
+        for u in range(n):
+            i, form = signed(upcoming[u, 0]), signed(upcoming[u, 1])
+            if listeners.traits[row].overrides_hear:
+                updated, own = _hear_by_override(listeners, row, i, form, scratch.mailbox)
+            else:
+                updated, own = hear(tableaux, listeners, row, i, form, scratch)
+            if len(log):
+                log[start].own, log[start].updated = own, updated
+            if updated:
+                note_overtaking(listeners, round.overtaking, row)
+                if criterion.each_update:
+                    test_learner(
+                        tableaux, listeners, round.speakers, round.mixtures, criterion, row,
+                        measuring,
+                    )  # fmt: skip
 
 
 @inline
-def _note_overtaking(people: People, overtaking: Overtaking, row: int) -> None:
-    if overtaking.riser >= 0:
-        ranks, heard = people.ranks[row], overtaking.heard[row]
-        bar = ranks[overtaking.riser] - overtaking.margin - 1e-9  # rounding must not decide a tie
-        for c in range(len(ranks)):
-            if heard[c] < 0 and ranks[c] < bar:
-                heard[c] = people.history[row].heard
-
-
-@inline
-def _is_done(people: People, criterion: Criterion, row: int) -> bool:
-    if people.history[row].updates >= criterion.max_updates:
+def _is_done(agents: AgentArrays, criterion: Criterion, row: int) -> bool:
+    if agents.history[row].updates >= criterion.max_updates:
         return True
     return criterion.stop and criterion.each_update and criterion.progress[row].heard >= 0
 
 
 @routine
 def _draw_utterances(
-    t: Tableaux, speakers: People, sources: Choices, row: int, n: int, log: np.ndarray, work: Work
+    round: Round, row: int, scratch: SpeakerScratch, out: np.ndarray, log: np.ndarray
 ) -> None:
-    """Put the next n that she hears in `work.heard`. Speakers draw on the listener's streams."""
-    row = signed(np.uint32(row))
+    """Write the next inputs and forms that a listener hears, drawn on the listener's streams."""
+    tableaux, speakers, sources, row = round.tableaux, round.speakers, round.sources, index(row)
     choosing, hearing = speakers.streams[row, INPUT], speakers.streams[row, HEARING]
     only = signed(sources.slots[sources.first[row]].item)
-    for u in range(n):
-        speaker = only if size(sources, row) == 1 else choose(sources, row, choosing)
+    for u in range(len(out)):
+        speaker = only if row_size(sources, row) == 1 else choose(sources, row, choosing)
         i = choose(speakers.lexicons, signed(speakers.traits[speaker].lexicon), choosing)
-        form = t.candidates[speak_inline(t, speakers, speaker, i, work, hearing)].form
-        work.heard[u, 0], work.heard[u, 1] = i, form
+        said, meant = speak_inline(tableaux, speakers, speaker, i, scratch, hearing)
+        form = tableaux.candidates[index(said)].form
+        out[u, 0], out[u, 1] = i, form
         if len(log):
             log[u].speaker, log[u].form = speaker, form
-            log[u].kind = judge(t, speakers, speaker, i, BY_KIND, work)
+            log[u].kind = judge(tableaux, speakers, speaker, i, said, meant, BY_KIND, scratch)
 
 
-@kernel
-def listen(
-    tableaux: Tableaux, now: People, round_start: People, sources: Choices, utterances: int,
-    measuring: Yardstick, test: Criterion, overtaking: Overtaking, rows: np.ndarray,
-    log: np.ndarray, scratch: Work,
-) -> None:  # fmt: skip
-    """Let these listeners hear a round. None of them depends on another."""
-    t, listeners, speakers, work = refer(tableaux), refer(now), refer(round_start), refer(scratch)
-    yardstick, criterion, note = refer(measuring), refer(test), scratch.note[0]
-    # Drawing ahead is quicker, but a user's code, the log and a stop must see things in order.
-    in_order = work.python or log.shape[1] or test.each_update or test.max_updates < NO_LIMIT
-    ahead = 1 if in_order else BATCH
-    for k in range(len(rows)):
-        row, lines = signed(np.uint32(rows[k])), log[k]  # not negative, so it indexes faster
-        _note_overtaking(listeners, overtaking, row)
-        # With overlapping ages and a peer_weight of 0, she may have nobody to hear for a while.
-        for start in range(0, utterances if size(sources, row) else 0, ahead):
-            if work.halt[0] or _is_done(listeners, criterion, row):
-                break
-            n = min(ahead, utterances - start)
-            _draw_utterances(t, speakers, refer(sources), row, n, lines[start:], work)
-            note.candidate = -1
-            for u in range(n):
-                i, form = signed(work.heard[u, 0]), signed(work.heard[u, 1])
-                if listeners.traits[row].own_hear:
-                    heard = listeners.history[row].heard + 1  # whatever her own `hear` makes of it
-                    updated = call_python(work.python, HEAR, row, i, form) != 0
-                    listeners.history[row].heard = heard
-                else:
-                    updated = hear(t, listeners, row, i, form, work)
-                if len(lines):
-                    lines[start].own, lines[start].updated = note.candidate, updated
-                if updated:
-                    _note_overtaking(listeners, overtaking, row)
-                    if criterion.each_update:
-                        test_learner(t, listeners, speakers, yardstick, criterion, row, work)
+@routine
+def _hear_by_override(
+    agents: AgentArrays, row: int, i: int, form: int, mailbox: Mailbox
+) -> tuple[bool, int]:
+    """Call a subclass's `hear`. The utterance counts as heard, whatever that makes of it."""
+    heard, message = agents.history[row].heard + 1, mailbox.message[0]
+    message.said = -1
+    updated = call_python(mailbox.address, HEAR, row, i, form) != 0
+    agents.history[row].heard = heard
+    return updated, message.said

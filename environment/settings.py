@@ -4,10 +4,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
-from tradita.agents.settings import MAX_AGENTS, Group, keyword
-from tradita.language.mistakes import TraditaError
-from tradita.language.schema import HUGE, Section, explain
-from tradita.language.settings import FileName, LanguageSettings
+from tradita.agents.settings import MAX_AGENTS, Group
+from tradita.language.settings import LanguageSettings
+from tradita.language.support.errors import TraditaError
+from tradita.language.support.sections import HUGE, FileName, Section, explain, keyword
 
 KINDS = ("everyone", "complete", "families", "small-world", "scale-free", "random", "communities")
 Groups = Annotated[
@@ -54,7 +54,7 @@ class Network(Section):
         if hasattr(given, "is_directed"):
             return {"graph": given}
         if isinstance(given, dict) and isinstance(given.get("graph"), str) and "file" not in given:
-            # A saved sweep over graphs names their files under this key.
+            # In a saved scenario, the path of a file stands for the object.
             return {"file" if key == "graph" else key: value for key, value in given.items()}
         return {"file" if "." in given else "kind": given} if isinstance(given, str) else given
 
@@ -98,13 +98,13 @@ class Convergence(Section):
     test: Annotated[str | None, keyword("value", "measure", "round", "update")] = Field(
         None,
         description='"measure" reads it off each measurement. "round" and "update" test on fresh '
-        'samples at the start and after each one, and record when she passed. By default "round" '
+        'samples at the start and after each one, and record when. By default "round" '
         'with `stop`, `patience` or `keep_sample`, else "measure".',
     )
-    patience: int = Field(1, ge=1, le=HUGE, description="Tests that she must pass in a row.")
+    patience: int = Field(1, ge=1, le=HUGE, description="Tests that a learner must pass in a row.")
     keep_sample: bool = Field(
         False,
-        description="Take all her tests against one sample of the teachers' speech. An unusual "
+        description="Take every test against one sample of the teachers' speech. An unusual "
         "sample then makes them hard to pass.",
     )
     stop: bool = Field(False, description="End a generation when all its learners have converged.")
@@ -132,7 +132,7 @@ class Acquisition(Section):
         None,
         gt=0,
         le=1,
-        description="Record the first round at which a child agrees this well with her teachers, "
+        description="Record the first round at which a child agrees this well with the teachers, "
         "for each input.",
     )
     constraint: str | None = Field(
@@ -143,7 +143,7 @@ class Acquisition(Section):
 
 class Ages(Section):
     childhood: int = Field(ge=1, le=10**9, description="Rounds until a child becomes a teacher.")
-    lifespan: int = Field(ge=2, le=10**9, description="Rounds until a newborn takes her place.")
+    lifespan: int = Field(ge=2, le=10**9, description="Rounds until a newborn takes the place.")
 
     @model_validator(mode="after")
     def _grows_up(self) -> Self:

@@ -7,8 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from tradita.language.language import MAX_LINKS, Language, Tableau, check_size
-from tradita.language.mistakes import TraditaError, refuse_above
+from tradita.language.language import MAX_LINKS, Language, check_size
+from tradita.language.support.errors import TraditaError, refuse_above
+from tradita.language.tableau import Tableau
 
 # Boersma & Levelt (1999), Table I: per cent of syllables in Dutch child-directed speech.
 DUTCH_FREQUENCIES = {

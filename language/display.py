@@ -1,22 +1,62 @@
 """Tableaux as linguists draw them, in a terminal or on a page."""
 
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple
 
 import numpy as np
 
-from tradita.language.language import Language, Tableau
+from tradita.language.tableau import Tableau
+from tradita.language.theories import DEFAULT_Q, THEORIES
 
 SHOWN_TABLEAUX, SHOWN_CANDIDATES = 12, 40
+_BOX = "border:1px solid #bbb;padding:1px 8px;white-space:pre;"
 
 
-class Drawing(NamedTuple):
-    """A tableau as text. `shaded` gives, for each row, the first column that no longer matters."""
+@dataclass(frozen=True, repr=False)
+class Drawing:
+    """A tableau's cells. It prints as text, and a notebook shows it as a table."""
 
     header: list[str]
     rows: list[list[str]]
-    shaded: list[int]
-    left_out: int
+    shaded: list[range]  # for each row, the columns after its fatal violation
+    left_out: int  # candidates
+
+    def __repr__(self) -> str:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
+        table, text = Table(box=box.SQUARE), io.StringIO()
+        for k, name in enumerate(self.header):
+            table.add_column(Text(name), justify="center" if k else "right")
+        for row in self.rows:
+            table.add_row(*map(Text, row))
+        # The width is all but unlimited, because a squeezed tableau would lose its marks.
+        Console(file=text, width=10_000, color_system=None, force_jupyter=False).print(table)
+        more = f"\n... and {self.left_out:,} more candidates" * bool(self.left_out)
+        return text.getvalue().rstrip() + more
+
+    def html(self) -> str:
+        """Give a table in which every name is escaped."""
+        lines = [[f'<th style="{_BOX}text-align:center">{escape(c)}</th>' for c in self.header]]
+        for row, shaded in zip(self.rows, self.shaded, strict=True):
+            lines.append([])
+            for k, cell in enumerate(row):
+                style = f"text-align:{'center' if k else 'right'};"
+                style += "background:#8882" * (k in shaded)
+                lines[-1].append(f'<td style="{_BOX}{style}">{escape(cell)}</td>')
+        more = f"<caption style='caption-side:bottom'>and {self.left_out} more candidates</caption>"
+        body = more * bool(self.left_out) + "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
+        # The class keeps a notebook's MathJax from reading names with $ as formulas.
+        style = "border-collapse:collapse;margin:4px 0"
+        return (
+            f'<table class="tableau tex2jax_ignore mathjax_ignore" style="{style}">{body}</table>'
+        )
+
+    _repr_html_ = html
 
 
 def _marks(count: float, fatal_after: float | None = None) -> str:
@@ -28,87 +68,58 @@ def _marks(count: float, fatal_after: float | None = None) -> str:
     return "*" * int(fatal_after + 1) + "!" + "*" * int(count - fatal_after - 1)
 
 
-def _weights(theory: str, ranks: np.ndarray, q: float) -> np.ndarray:
-    if theory == "q-hg":
-        return q ** np.argsort(np.argsort(ranks)).astype(float)
-    if theory.startswith("exponential"):
-        return np.exp(np.minimum(ranks, 600))
-    return np.maximum(ranks, {"linear-ot": 0, "positive-hg": 1}.get(theory, -np.inf))
-
-
 def draw(
-    language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN_CANDIDATES
-) -> Drawing:
+    tableau: Tableau, constraints: Sequence[str], ranks: Sequence[float] | None,
+    theory: str | None, q: float = DEFAULT_Q, most: int = SHOWN_CANDIDATES,
+) -> Drawing:  # fmt: skip
     """Lay a tableau out. With ranks, the winner is the one without noise; ties go by column."""
-    theory, marks = language.theory or "ot", tableau.violations
-    ranks = np.array(language.ranks or [0.0] * len(language.constraints))
-    columns = np.argsort(-ranks, kind="stable")
-    size, ranked = len(marks), language.ranks is not None and len(columns) > 0
+    kind, marks = THEORIES[theory or "ot"], tableau.violations
+    values = np.array(ranks or [0.0] * len(constraints))
+    columns, size = np.argsort(-values, kind="stable"), len(marks)
     fatal: dict[int, tuple[int, float]] = {}
-    alive, extra, nearness = np.arange(size if ranked else 0), {}, np.zeros(size)
-    if ranked and theory == "ot":
+    winners, extra, distance = np.arange(size if ranks else 0), {}, np.zeros(size)
+    if ranks and kind.strict:
         for position, c in enumerate(columns):
-            fewest = marks[alive, c].min()
-            fatal |= dict.fromkeys(alive[marks[alive, c] > fewest].tolist(), (position, fewest))
-            nearness[alive] -= 1
-            alive = alive[marks[alive, c] == fewest]
-        nearness[alive] -= 1
-    elif ranked:
-        weights = _weights(theory, ranks, q)
+            fewest = marks[winners, c].min()
+            losers = winners[marks[winners, c] > fewest]
+            fatal |= dict.fromkeys(losers.tolist(), (position, fewest))
+            distance[winners] -= 1
+            winners = winners[marks[winners, c] == fewest]
+        distance[winners] -= 1
+    elif ranks:
+        weights = kind.weights(values, q)
         best = int(np.argmin(marks @ weights))
-        nearness = (marks - marks[best]) @ weights
-        alive = np.flatnonzero(nearness <= nearness.min())
+        distance = (marks - marks[best]) @ weights
+        winners = np.flatnonzero(distance <= distance.min())
         extra["harmony"] = [f"{harmony + 0:.4g}" for harmony in 0 - marks @ weights]
-        if "maxent" in theory:
-            odds = np.exp(nearness.min() - nearness)
+        if kind.probabilistic:
+            odds = np.exp(distance.min() - distance)
             extra["p"] = [f"{p:.3f}" for p in odds / odds.sum()]
     if any(tableau.observed.values()):
         extra["frequency"] = [f"{tableau.observed.get(form, 0):g}" for form in tableau.forms]
 
+    # Of a long tableau, show the attested forms and the winners, and then the nearest losers.
     attested = np.array([tableau.observed.get(form, 0) > 0 for form in tableau.forms])
-    shown = np.sort(np.lexsort((nearness, ~(attested | np.isin(np.arange(size), alive))))[:most])
+    shown = np.sort(np.lexsort((distance, ~(attested | np.isin(np.arange(size), winners))))[:most])
     rows, shaded = [], []
     for k in shown.tolist():
         position, fewest = fatal.get(k, (len(columns), None))
         cells = [
             _marks(marks[k, c], fewest if p == position else None) for p, c in enumerate(columns)
         ]
-        name = ("☞ " if k in alive else "") + tableau.candidates[k]
+        name = ("☞ " if k in winners else "") + tableau.candidates[k]
         rows.append([name, *cells, *(column[k] for column in extra.values())])
-        shaded.append(position + 2)
-    names = [language.constraints[c] + (f"\n{ranks[c]:.5g}" if ranked else "") for c in columns]
+        shaded.append(range(position + 2, len(columns) + 1))
+    names = [constraints[c] + (f"\n{values[c]:.5g}" if ranks else "") for c in columns]
     word = tableau.input if tableau.input[:1] in "/|" else f"/{tableau.input}/"
     return Drawing([word, *names, *extra], rows, shaded, size - len(rows))
 
 
-def tableau_html(
-    language: Language, tableau: Tableau, q: float = 1.5, most: int = SHOWN_CANDIDATES
-) -> str:
-    drawing, last = draw(language, tableau, q, most), len(language.constraints)
-    box = "border:1px solid #bbb;padding:1px 8px;white-space:pre;"
-    lines = [
-        "".join(
-            f'<th style="{box}text-align:center">{escape(cell)}</th>' for cell in drawing.header
-        )
-    ]
-    for row, shaded in zip(drawing.rows, drawing.shaded, strict=True):
-        styles = [
-            f"text-align:{'center' if k else 'right'};" + "background:#8882" * (shaded <= k <= last)
-            for k in range(len(row))
-        ]
-        lines.append(
-            "".join(
-                f'<td style="{box}{s}">{escape(c)}</td>' for s, c in zip(styles, row, strict=True)
-            )
-        )
-    more = f"<caption style='caption-side:bottom'>and {drawing.left_out} more candidates</caption>"
-    body = more * bool(drawing.left_out) + "".join(f"<tr>{line}</tr>" for line in lines)
-    # The class keeps a notebook's MathJax from reading names with $ as formulas.
-    style = "border-collapse:collapse;margin:4px 0"
-    return f'<table class="tableau tex2jax_ignore mathjax_ignore" style="{style}">{body}</table>'
-
-
-def language_html(language: Language, q: float = 1.5) -> str:
-    tables = [tableau_html(language, tableau, q) for tableau in language.tableaux[:SHOWN_TABLEAUX]]
-    more = len(language.tableaux) - len(tables)
+def tableaux_html(
+    tableaux: Sequence[Tableau], constraints: Sequence[str], ranks: Sequence[float] | None,
+    theory: str | None, q: float = DEFAULT_Q,
+) -> str:  # fmt: skip
+    """Draw the first few tableaux, for a notebook."""
+    tables = [draw(t, constraints, ranks, theory, q).html() for t in tableaux[:SHOWN_TABLEAUX]]
+    more = len(tableaux) - len(tables)
     return "".join(tables) + f"<p>and {more} more inputs</p>" * bool(more)

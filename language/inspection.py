@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tradita.language.language import Language, Tableau
+from tradita.language.language import Language
 from tradita.language.neighbourhoods import cut_off
+from tradita.language.tableau import Tableau
 
 _COMPARISONS = 200_000_000  # past this many, the search for bounded winners is given up
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
@@ -13,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from tradita.language.mistakes import TraditaError, at, refuse_above, unknown
+from tradita.language.display import tableaux_html
+from tradita.language.support.errors import TraditaError, at, refuse_above
+from tradita.language.tableau import Names, Tableau
 
 MAX_CANDIDATES = 1_000_000
 MAX_CONSTRAINTS = 2_000
@@ -31,67 +32,50 @@ def check_size(candidates: int, constraints: int) -> None:
     refuse_above(MAX_CELLS, candidates * constraints, "cells (candidates × constraints)")
 
 
-class Names:
-    """Finds names by position, however their accents were composed."""
-
-    def __init__(self, what: str, names: Iterable[str]) -> None:
-        self.what = what
-        listed = list(enumerate(names))
-        self.positions = {unicodedata.normalize("NFC", name): k for k, name in listed}
-        self.positions |= {name: k for k, name in listed}
-
-    def get(self, name: str) -> int | None:
-        if name in self.positions:
-            return self.positions[name]
-        return self.positions.get(unicodedata.normalize("NFC", str(name)))
-
-    def __getitem__(self, name: str) -> int:
-        if (position := self.get(name)) is None:
-            raise unknown(self.what, name, self.positions)
-        return position
-
-
-@dataclass(frozen=True, eq=False)
-class Tableau:
-    """One input and its candidates.
-
-    `forms` holds what a listener hears of each candidate; candidates that share a form are its
-    parses. `observed` counts forms in a corpus. An input of `frequency` 0 is a test item.
-    `neighbours` has a row for each pair of candidates one step apart, and `start` weighs the
-    candidates as starting points of a walk (None is uniform).
-    """
-
-    input: str
-    candidates: tuple[str, ...]
-    violations: np.ndarray
-    forms: tuple[str, ...]
-    frequency: float = 1.0
-    observed: Mapping[str, float] = field(default_factory=dict)
-    neighbours: np.ndarray | None = None
-    start: np.ndarray | None = None
-
-    @cached_property
-    def distinct_forms(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.forms))
-
-    @cached_property
-    def form_names(self) -> Names:
-        return Names(f"form of /{self.input}/", self.distinct_forms)
-
-    def with_neighbours(self, pairs: Any) -> Tableau:
-        """Join each pair of candidates, given by position, both ways."""
-        low, high = np.sort(np.array(pairs, dtype=np.int64).reshape(-1, 2), axis=1).T
-        size = len(self.candidates)
-        links = np.unique((low * size + high)[low != high])
-        return replace(self, neighbours=np.column_stack(np.divmod(links, size)))
+def from_the_top(
+    rankings: Sequence[tuple[int, int]], constraints: Sequence[str]
+) -> list[tuple[int, int]]:
+    """Order (higher, lower) pairs so that one pass down the list restores them all."""
+    sorter: TopologicalSorter[int] = TopologicalSorter()
+    for higher, lower in rankings:
+        sorter.add(lower, higher)
+    try:
+        depth = {constraint: k for k, constraint in enumerate(sorter.static_order())}
+    except CycleError as error:
+        circle = " ≫ ".join(constraints[c] for c in error.args[1])
+        raise TraditaError(f"the fixed rankings go round in a circle: {circle}") from None
+    return sorted(rankings, key=lambda pair: depth[pair[0]])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Language:
     """Constraints and tableaux, with whatever grammar their file carried.
 
-    `fixed_rankings` holds (higher, lower) pairs of constraint positions. `notes` holds what a
-    reader noticed and the user should hear of.
+    Most languages come from `read_language` or `Language.from_functions`.
+
+    Parameters
+    ----------
+    constraints : tuple of str
+    tableaux : tuple of Tableau
+    name : str
+    abbreviations : tuple of str
+        A short name for each constraint.
+    ranks, theory, leak, plasticities : optional
+        The language's own grammar, and how Praat would have it learn.
+    fixed_rankings : tuple of (int, int)
+        Pairs of a higher and a lower constraint, by position.
+    faithfulness : tuple of str, optional
+        The faithfulness constraints. By default they are recognised by their names.
+    notes : tuple of str
+        What the reader of its file noticed, and the user should be told.
+
+    Examples
+    --------
+    >>> dutch = tradita.Grammar("dutch-syllables").language
+    >>> dutch.constraints
+    ('*Coda', 'Onset', '*ComplexCoda', '*ComplexOnset', 'Faith')
+    >>> dutch.inputs[:3]
+    ('CV', 'CVC', 'VC')
     """
 
     constraints: tuple[str, ...]
@@ -117,7 +101,7 @@ class Language:
         for tableau in self.tableaux:
             with at(f"input /{tableau.input}/"):
                 self._check(tableau)
-        self.rankings_from_the_top()
+        from_the_top(self.fixed_rankings, self.constraints)
 
     def _check(self, tableau: Tableau) -> None:
         if not tableau.candidates:
@@ -143,11 +127,29 @@ class Language:
     ) -> Language:
         """Enumerate a language from Gen and Con.
 
-        `inputs` maps each input to its frequency, or lists equally frequent ones. A candidate is
-        anything hashable. A constraint takes the input and a candidate. `neighbours` gives the
-        candidates one step from a candidate; those outside the candidate set are left out.
+        Parameters
+        ----------
+        inputs : mapping of str to float, or sequence of str
+            Each input with its frequency, or a list of equally frequent inputs.
+        candidates : function of an input
+            Gen. A candidate may be anything hashable.
+        constraints : mapping of str to function of an input and a candidate
+            Con. Each function counts violations.
+        neighbours : function of a candidate, optional
+            The candidates one step away. Those outside the candidate set are left out.
+        form : function of a candidate
+            What a listener hears of it.
+        start : function of an input and a candidate, optional
+            The candidate's weight as the start of an annealing walk.
+        name : str
 
-        >>> devoicing = Language.from_functions(
+        Returns
+        -------
+        Language
+
+        Examples
+        --------
+        >>> devoicing = tradita.Language.from_functions(
         ...     ["bad"],
         ...     lambda word: ["bad", "bat"],
         ...     {"*Voice#": lambda _, c: c.endswith("d"), "Ident": lambda word, c: c != word},
@@ -181,10 +183,17 @@ class Language:
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
+        """The inputs, in the order of the tableaux."""
         return tuple(tableau.input for tableau in self.tableaux)
 
     @cached_property
+    def forms(self) -> tuple[str, ...]:
+        """The distinct forms of each tableau in turn. The engine numbers forms in this order."""
+        return tuple(form for tableau in self.tableaux for form in tableau.distinct_forms)
+
+    @cached_property
     def input_names(self) -> Names:
+        """Finds an input's position by its name."""
         return Names("input", self.inputs)
 
     @cached_property
@@ -198,10 +207,12 @@ class Language:
 
     @cached_property
     def frequencies(self) -> np.ndarray:
+        """How often each input is used."""
         return np.array([tableau.frequency for tableau in self.tableaux], dtype=float)
 
     @property
     def candidate_count(self) -> int:
+        """The number of candidates in all the tableaux."""
         return sum(len(tableau.candidates) for tableau in self.tableaux)
 
     @cached_property
@@ -218,22 +229,43 @@ class Language:
         return tuple(c for c in self.constraints if c.casefold().startswith(_FAITHFULNESS))
 
     def tableau(self, input: str) -> Tableau:
+        """Find an input's tableau.
+
+        Parameters
+        ----------
+        input : str
+
+        Returns
+        -------
+        Tableau
+
+        Examples
+        --------
+        >>> tradita.read_language("coda.csv").tableau("pat").candidates
+        ('pat', 'pa')
+        """
         return self.tableaux[self.input_names[input]]
 
-    def rankings_from_the_top(self) -> list[tuple[int, int]]:
-        """Order the fixed rankings so that one pass down the list restores them all."""
-        sorter: TopologicalSorter[int] = TopologicalSorter()
-        for higher, lower in self.fixed_rankings:
-            sorter.add(lower, higher)
-        try:
-            depth = {constraint: k for k, constraint in enumerate(sorter.static_order())}
-        except CycleError as error:
-            circle = " ≫ ".join(self.constraints[c] for c in error.args[1])
-            raise TraditaError(f"the fixed rankings go round in a circle: {circle}") from None
-        return sorted(self.fixed_rankings, key=lambda pair: depth[pair[0]])
-
     def with_frequencies(self, corpus: Language) -> Language:
-        """Take the counts of inputs and forms from another language, such as a PairDistribution."""
+        """Copy the language with the counts of inputs and forms that another one has.
+
+        Parameters
+        ----------
+        corpus : Language
+            For example, one that was read from a PairDistribution.
+
+        Returns
+        -------
+        Language
+
+        Examples
+        --------
+        >>> language = tradita.read_language("coda.csv")
+        >>> tradita.write_language(language, "coda.OTGrammar")
+        >>> bare = tradita.read_language("coda.OTGrammar")
+        >>> bare.has_corpus, bare.with_frequencies(language).has_corpus
+        (False, True)
+        """
         tableaux = [replace(tableau, frequency=0.0, observed={}) for tableau in self.tableaux]
         for counted in corpus.tableaux:
             if counted.frequency == 0:
@@ -255,6 +287,4 @@ class Language:
         )
 
     def _repr_html_(self) -> str:
-        from tradita.language.display import language_html
-
-        return language_html(self)
+        return tableaux_html(self.tableaux, self.constraints, self.ranks, self.theory)

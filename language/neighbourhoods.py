@@ -10,9 +10,11 @@ import regex
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from tradita.language.cells import HEADER_SEARCH, find_columns, read_bytes, read_rows
-from tradita.language.language import MAX_LINKS, Language, Names, Tableau
-from tradita.language.mistakes import TraditaError, at, refuse_above
+from tradita.language.formats.delimited_text import HEADER_SEARCH, find_columns, read_rows
+from tradita.language.language import MAX_LINKS, Language
+from tradita.language.support.errors import TraditaError, at, refuse_above
+from tradita.language.support.files import read_bytes
+from tradita.language.tableau import Names, Tableau
 
 MAX_COMPARISONS = 100_000_000
 

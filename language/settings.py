@@ -3,21 +3,19 @@
 import inspect
 import os
 from dataclasses import replace
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from tradita.language.builtin import BUILTIN_LANGUAGES
+from tradita.language.formats.a_priori import with_a_priori_rankings
+from tradita.language.formats.reading import read_language
 from tradita.language.language import Language
-from tradita.language.mistakes import TraditaError, at
 from tradita.language.neighbourhoods import with_neighbourhood
-from tradita.language.plugins import blame, load_plugin
-from tradita.language.reading import read_language, with_a_priori_rankings
-from tradita.language.schema import Section, one_of
+from tradita.language.support.errors import TraditaError, at
+from tradita.language.support.plugins import blame, load_plugin
+from tradita.language.support.sections import FileName, Section, one_of
 
-FileName = Annotated[
-    str, BeforeValidator(lambda v: os.fspath(v) if isinstance(v, os.PathLike) else v)
-]
 _OPTIONS = ("length", "alphabet", "inputs", "depth")
 
 
@@ -113,7 +111,7 @@ class LanguageSettings(Section):
             return BUILTIN_LANGUAGES[self.builtin](**options)
         if self.file is not None:
             return read_language(self.file)
-        if isinstance(self.python, str) and self.python.endswith(".json"):  # from a saved sweep
+        if isinstance(self.python, str) and self.python.endswith(".json"):  # a saved object
             return read_language(self.python)
         made = load_plugin(self.python)
         try:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tradita.scenarios.results import Results
-from tradita.scenarios.runner import run
+from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.analysis.statistics import QUANTILES, holm
+from tradita.scenarios.running.runner import run
 from tradita.scenarios.scenario import Scenario
-from tradita.scenarios.summary import QUANTILES, holm
 
 RUNS, MAX_UPDATES = 2000, 10_000
 GRAMMARS = {"ot": None, "10-hg": 10.0, "4-hg": 4.0, "1.5-hg": 1.5}

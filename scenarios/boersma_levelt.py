@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tradita.scenarios.results import Results
-from tradita.scenarios.runner import run
+from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.running.runner import run
 from tradita.scenarios.scenario import Scenario
 
 RUNS = 30_000

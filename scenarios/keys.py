@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tradita.language.builtin import BUILTIN_LANGUAGES
-from tradita.language.mistakes import TraditaError, unknown
 from tradita.language.neighbourhoods import DERIVED
-from tradita.language.plugins import REFERENCE
+from tradita.language.support.errors import TraditaError, unknown
+from tradita.language.support.plugins import REFERENCE
 
 _BY_CONSTRAINT = ("ranks", "constraint_plasticity")  # the rest of a key is a name, dots and all
 _ALTERNATIVES = {"language": {"builtin", "file", "python"}, "network": {"kind", "file", "graph"}}

@@ -13,23 +13,19 @@ import networkx as nx
 import numpy as np
 from pydantic import Field, PrivateAttr, field_validator
 
-from tradita.agents.settings import keyword
+from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.environment.plan import Plan, make_plan
 from tradita.environment.settings import Setup
-from tradita.language.cells import decode, read_bytes
 from tradita.language.language import Language
-from tradita.language.mistakes import TraditaError, at, refuse_above, unknown
-from tradita.language.schema import Section
+from tradita.language.support.errors import TraditaError, at, refuse_above, unknown
+from tradita.language.support.files import decode, read_bytes
+from tradita.language.support.sections import Section, keyword
 from tradita.scenarios.catalogue import builtin_scenarios
 from tradita.scenarios.keys import flatten, map_files, names_a_file, with_key
-from tradita.scenarios.saved_population import read_population
+from tradita.scenarios.storage.saved_population import read_population
 
 MAX_CELLS = 10_000
 MAX_RUNS = 10_000_000
-OUTCOMES = (
-    *("jsd", "jsd_competence", "jsd_founders", "error_rate", "surpasses_by", "surpassing"),
-    *("updates", "heard_to_converge", "updates_to_converge"),
-)
 FIGURES = (
     *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),
     *("shares", "drift", "transitions", "preferences"),
@@ -63,11 +59,19 @@ class Cell(NamedTuple):
 
 
 class Scenario(Setup):
-    """Build one from keywords, as in a scenario file, or `load` it.
+    """The settings of a study. Build one from keywords, or `load` it.
 
-    >>> scenario = Scenario(language="dutch-syllables", children={"count": 3}, rounds=10)
-    >>> scenario.set({"children.plasticity": 0.5}).children[0].plasticity
-    0.5
+    Parameters
+    ----------
+    **settings
+        The keys of a scenario file, with a dict for each of its tables. Only `language` must be
+        given. It may be a `Language`, a built-in name or a path, and `network` a networkx graph.
+
+    Examples
+    --------
+    >>> scenario = tradita.Scenario(language="dutch-syllables", children={"count": 3}, rounds=10)
+    >>> scenario.children[0].count
+    3
     """
 
     question: str | None = Field(None, description="What the study asks. It heads the report.")
@@ -107,7 +111,23 @@ class Scenario(Setup):
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Self:
-        """Open a scenario file, a built-in scenario, a results folder or a file of tableaux."""
+        """Open a scenario.
+
+        Parameters
+        ----------
+        source : str or path
+            A scenario file, the name of a built-in scenario, a results folder, or a file of
+            tableaux to teach to one child.
+
+        Returns
+        -------
+        Scenario
+
+        Examples
+        --------
+        >>> tradita.Scenario.load("village").rounds
+        60
+        """
         path, builtin = Path(source), builtin_scenarios()
         if str(source) in builtin and not path.is_file():
             path = builtin[str(source)]
@@ -119,14 +139,14 @@ class Scenario(Setup):
             data = read_bytes(path)
             has_section = re.search(rb"(?m)^\s*\[language\]", data[:10_000])
             if path.suffix.casefold() == ".toml" or has_section:
-                scenario = cls.parse(decode(data), path.parent)
+                scenario = cls._parse(decode(data), path.parent)
             else:
                 scenario = cls(language={"file": path.absolute()}, **_FOR_A_BARE_FILE)
         scenario._source = str(source)
         return scenario
 
     @classmethod
-    def parse(cls, text: str, folder: Path) -> Self:
+    def _parse(cls, text: str, folder: Path) -> Self:
         """Read a scenario file's text. Its paths start at `folder`."""
         try:
             settings = tomllib.loads(text)
@@ -142,10 +162,27 @@ class Scenario(Setup):
 
     @property
     def name(self) -> str:
+        """The name of the file or the built-in scenario that this was loaded from."""
         return Path(self._source).stem if self._source else "scenario"
 
     def set(self, settings: Mapping[str, Any]) -> Self:
-        """Copy, with dotted keys changed. A swept key that is set is no longer swept."""
+        """Copy the scenario, with some keys changed. A swept key that is set is no longer swept.
+
+        Parameters
+        ----------
+        settings : mapping
+            Values by dotted key.
+
+        Returns
+        -------
+        Scenario
+
+        Examples
+        --------
+        >>> village = tradita.Scenario.load("village")
+        >>> village.set({"children.plasticity": 0.5}).children[0].plasticity
+        0.5
+        """
         changed = self.settings(defaults=False)
         with at(self._source):
             for key, value in settings.items():
@@ -169,7 +206,18 @@ class Scenario(Setup):
         return ["condition"] * bool(self.conditions) + list(self.sweep)
 
     def variations(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-        """List each cell's labels and the keys that it sets."""
+        """List the cells of the sweep.
+
+        Returns
+        -------
+        list of (dict, dict)
+            Each cell's labels in the tables, and the keys that it sets.
+
+        Examples
+        --------
+        >>> tradita.Scenario(language="strings", sweep={"rounds": [1, 2]}).variations()
+        [({'rounds': 1}, {'rounds': 1}), ({'rounds': 2}, {'rounds': 2})]
+        """
         count = math.prod(map(len, self.sweep.values())) * max(len(self.conditions), 1)
         refuse_above(MAX_CELLS, count, "cells")
         axes = []
@@ -192,7 +240,22 @@ class Scenario(Setup):
         ]
 
     def cells(self, languages: dict[Any, Language] | None = None) -> list[Cell]:
-        """Read the files and check every cell, before anything runs."""
+        """Read the files and check every cell, without running anything.
+
+        Parameters
+        ----------
+        languages : dict, optional
+            Where to keep the languages that are read, so that each is read once.
+
+        Returns
+        -------
+        list of (labels, plan)
+
+        Examples
+        --------
+        >>> len(tradita.Scenario.load("sloppy-hub").cells())
+        3
+        """
         languages = {} if languages is None else languages
         with at(self._source):
             variations = self.variations()
@@ -200,7 +263,22 @@ class Scenario(Setup):
             return [self._cell(labels, keys, languages) for labels, keys in variations]
 
     def plan(self, graph: nx.Graph | None = None) -> Plan:
-        """Prepare one community: that of the first cell, if there is a sweep."""
+        """Read the files and fill in the defaults of one community: the first cell of any sweep.
+
+        Parameters
+        ----------
+        graph : networkx graph, optional
+            It replaces the scenario's network.
+
+        Returns
+        -------
+        Plan
+
+        Examples
+        --------
+        >>> tradita.Scenario.load("village").plan().language
+        <Language dutch-syllables: 9 inputs, 81 candidates, 5 constraints>
+        """
         with at(self._source):
             labels, keys = self.variations()[0]
             if graph is not None:

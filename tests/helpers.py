@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,11 @@ def one_tableau(violations, pairs=None, **fields):
     return tradita.Language(
         tuple(f"C{c}" for c in range(violations.shape[1])), (tableau,), **fields
     )
+
+
+COIN = one_tableau([[1, 0], [0, 1]])
+VILLAGE = tradita.Scenario.load("village")
+SMALL = VILLAGE.set({"rounds": 3, "utterances": 40, "children.count": 6, "measure.sample": 20})
 
 
 def ranked(ranks):
@@ -68,3 +74,14 @@ def last_children(results, name="agents"):
     table = results.table(name, role="child")
     table = table[table["generation"] == table["generation"].max()]
     return table[table["round"] == table["round"].max()]
+
+
+def copy_of_the_project(folder):
+    """Copy it as Git does without symbolic links: each becomes a file that holds its target."""
+    leave = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "results", "out")
+    shutil.copytree(ROOT, folder, symlinks=True, ignore=leave)
+    for link in filter(Path.is_symlink, list((folder / "tradita").iterdir())):
+        target = link.readlink()
+        link.unlink()
+        link.write_text(str(target))
+    return folder

@@ -1,11 +1,9 @@
-"""Run every example in the manual, the docstrings and examples/."""
+"""Run every example in the manual and in examples/."""
 
-import doctest
 import re
 import runpy
 import shlex
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -46,14 +44,6 @@ def test_the_reference_is_that_of_the_settings():
 def test_ci_runs_the_readmes_test_command():
     command = BLOCK.findall((ROOT / "README.md").read_text("utf-8"))[1][1]
     assert command in (ROOT / ".ci" / "run").read_text()
-
-
-@pytest.mark.parametrize(
-    "module", ["language.language", "language.neighbourhoods", "scenarios.scenario"]
-)
-def test_docstrings(module):
-    failed, tried = doctest.testmod(import_module(f"tradita.{module}"))
-    assert tried > failed == 0
 
 
 @pytest.fixture

@@ -7,21 +7,22 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tradita.agents.agent import Child as Child
     from tradita.agents.agent import Teacher as Teacher
-    from tradita.agents.rules import Update as Update
+    from tradita.agents.grammar import Grammar as Grammar
+    from tradita.agents.learning.rules import Update as Update
     from tradita.environment.community import Community as Community
-    from tradita.environment.graph_files import read_graph as read_graph
+    from tradita.environment.network.graph_files import read_graph as read_graph
+    from tradita.language.formats.reading import read_language as read_language
+    from tradita.language.formats.writing import write_language as write_language
     from tradita.language.language import Language as Language
-    from tradita.language.language import Tableau as Tableau
-    from tradita.language.mistakes import TraditaError as TraditaError
-    from tradita.language.reading import read_language as read_language
-    from tradita.language.writing import write_language as write_language
+    from tradita.language.support.errors import TraditaError as TraditaError
+    from tradita.language.tableau import Tableau as Tableau
     from tradita.report import figures as figures
     from tradita.report import write_report as write_report
-    from tradita.scenarios.results import Results as Results
-    from tradita.scenarios.runner import results_of as results_of
-    from tradita.scenarios.runner import run as run
+    from tradita.scenarios.analysis.results import Results as Results
+    from tradita.scenarios.running.runner import results_of as results_of
+    from tradita.scenarios.running.runner import run as run
+    from tradita.scenarios.running.speak import speak as speak
     from tradita.scenarios.scenario import Scenario as Scenario
-    from tradita.scenarios.speaking import speak as speak
     from tradita.serving import serve as serve
     from tradita.serving import view as view
 
@@ -37,18 +38,20 @@ if _IN_A_CLONE:
 # Each name is imported when first used, so that `tradita --help` need not wait for numba.
 _HOMES = {
     "agents.agent": ("Child", "Teacher"),
-    "agents.rules": ("Update",),
+    "agents.grammar": ("Grammar",),
+    "agents.learning.rules": ("Update",),
     "environment.community": ("Community",),
-    "environment.graph_files": ("read_graph",),
-    "language.language": ("Language", "Tableau"),
-    "language.mistakes": ("TraditaError",),
-    "language.reading": ("read_language",),
-    "language.writing": ("write_language",),
+    "environment.network.graph_files": ("read_graph",),
+    "language.language": ("Language",),
+    "language.tableau": ("Tableau",),
+    "language.support.errors": ("TraditaError",),
+    "language.formats.reading": ("read_language",),
+    "language.formats.writing": ("write_language",),
     "report": ("figures", "write_report"),
-    "scenarios.results": ("Results",),
-    "scenarios.runner": ("results_of", "run"),
+    "scenarios.analysis.results": ("Results",),
+    "scenarios.running.runner": ("results_of", "run"),
     "scenarios.scenario": ("Scenario",),
-    "scenarios.speaking": ("speak",),
+    "scenarios.running.speak": ("speak",),
     "serving": ("serve", "view"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tradita.language.mistakes import TraditaError, at, unknown
+from tradita.language.support.errors import TraditaError, at, unknown
 
 if TYPE_CHECKING:
     from tradita.language.language import Language
@@ -65,7 +65,7 @@ def _language(source: str, **files: object) -> "Language":
     if Path(source).suffix.casefold() == ".toml":
         settings = _scenario(source, []).language.settings()
     given = {key: file for key, file in files.items() if file}
-    return LanguageSettings.model_validate(settings | given).load()
+    return LanguageSettings.checked(settings | given).load()
 
 
 @app.command()
@@ -80,15 +80,15 @@ def run(
 ) -> None:
     """Run a scenario. After an interruption, the same command carries on."""
     from tradita import terminal, wording
-    from tradita.scenarios.results import DRAWN_ROWS, SUMMARY_ROWS, Results
-    from tradita.scenarios.runner import Study
+    from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
+    from tradita.scenarios.running.runner import Study
 
     study = Study(_scenario(source, settings))
     out = out or Path("results", study.scenario.name)
     with terminal.progress_bar(study.scenario.name, study.runs) as advance:
         fresh = study.to_folder(out, format.casefold(), workers, scheduler, advance)
     results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)
-    if report:  # first, for a reader such as `head` may end the command as it prints
+    if report:  # before printing, because a reader such as `head` may end the command
         from tradita.report import REPORT, write_report
 
         if fresh or not (out / REPORT).exists():
@@ -126,7 +126,7 @@ def speak(
 ) -> None:
     """Print the first teacher's output distribution as CSV, with the kinds of error."""
     from tradita import terminal
-    from tradita.scenarios import speaking
+    from tradita.scenarios.running import speak as speaking
 
     if exact and samples:
         raise TraditaError("give either --exact or --samples, not both")
@@ -181,7 +181,7 @@ def report(
     """Draw a results folder's figures and report again, without running anything."""
     from tradita import terminal
     from tradita.report import write_report
-    from tradita.scenarios.results import DRAWN_ROWS, Results
+    from tradita.scenarios.analysis.results import DRAWN_ROWS, Results
 
     results = Results.load(folder, None if everything else DRAWN_ROWS)
     terminal.say(f"Report: {write_report(results, folder)}")
@@ -248,15 +248,15 @@ def convert(
 ) -> None:
     """Write tableaux in another format, or a learned grammar for Praat."""
     from tradita import terminal
-    from tradita.language.writing import losses, write_language
+    from tradita.language.formats.writing import losses, write_language
 
     if target.exists() and not force:
         raise TraditaError(f"{target} exists. Choose another name, or add --force")
     if Path(source).is_dir():
-        from tradita.scenarios.export import learned_grammar
-        from tradita.scenarios.results import Results
+        from tradita.scenarios.analysis.export import learned_grammar
+        from tradita.scenarios.analysis.results import Results
 
-        language = learned_grammar(Results.load(source), agent, replicate)
+        language = learned_grammar(Results.load(source), agent, replicate).as_language()
     else:
         language = _language(source, frequencies=frequencies, a_priori=a_priori)
     write_language(language, target)
@@ -305,10 +305,11 @@ def new(name: Annotated[str, typer.Argument(help="A built-in scenario.")]) -> No
 
 
 def main() -> None:
-    # Start-up is half of a short run. Idle BLAS threads spin, and imports set the collector off.
+    # Start-up is half of a short run. Idle BLAS threads waste time, and so does garbage
+    # collection during imports.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)  # to collect numba's objects at exit takes half a second
+    atexit.register(gc.freeze)  # collecting numba's objects at exit would take half a second
     for stream in sys.stdout, sys.stderr:  # tableaux hold IPA, whatever the locale
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:

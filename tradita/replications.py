@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 
 from tradita import terminal
-from tradita.language.mistakes import TraditaError, unknown
+from tradita.language.support.errors import TraditaError, unknown
 from tradita.plots import papers
 from tradita.report import REPORT, write_page
 from tradita.scenarios import biro, boersma_levelt
-from tradita.scenarios.folder import locked, refuse_if_used
-from tradita.scenarios.table_files import write_table
+from tradita.scenarios.storage.folder import locked, refuse_if_used
+from tradita.scenarios.storage.table_files import write_table
 from tradita.wording import Listing, cell_text
 
 PAPERS = {"boersma-levelt": boersma_levelt.RUNS, "biro": biro.RUNS}

@@ -13,11 +13,11 @@ import jinja2
 from matplotlib import rc_context
 
 from tradita import wording
+from tradita.language.support.files import atomically
 from tradita.plots import community, generations, network, sweeps
 from tradita.plots.style import QUIET, Plot, cell_name
-from tradita.scenarios.results import Results
-from tradita.scenarios.snapshot import SCENARIO
-from tradita.scenarios.table_files import atomically
+from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.storage.folder import SCENARIO
 from tradita.wording import Listing
 
 REPORT = "report.html"
@@ -54,12 +54,43 @@ def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
 
 
 def figures(results: Results) -> dict[str, Any]:
-    """Draw the figures that suit these results, as matplotlib figures by name."""
+    """Draw the figures that suit these results.
+
+    Parameters
+    ----------
+    results : Results
+
+    Returns
+    -------
+    dict of str to matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> results = tradita.run(tradita.Scenario(language="coda.csv", rounds=2))
+    >>> tradita.figures(results)["jsd"].savefig("jsd.pdf")
+    """
     return {name: plot.figure for name, plot in _plots(results)}
 
 
 def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
-    """Write report.html and figures/ into a folder, and give the page's path."""
+    """Write report.html, and each of its figures as PNG and PDF.
+
+    Parameters
+    ----------
+    results : Results
+    folder : path
+
+    Returns
+    -------
+    Path
+        The page.
+
+    Examples
+    --------
+    >>> results = tradita.run(tradita.Scenario(language="coda.csv", rounds=2))
+    >>> tradita.write_report(results, "report").name
+    'report.html'
+    """
     listings = wording.fit_listings(results)
     if len(results.outcomes) > 1:
         listings.append(wording.outcome_listing(results))

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from tradita import terminal
-from tradita.language.mistakes import TraditaError
+from tradita.language.support.errors import TraditaError
 from tradita.scenarios.scenario import Scenario
 
 Source = Scenario | str | os.PathLike[str]
@@ -31,7 +31,20 @@ def _require_viz() -> None:
 
 
 def view(source: Source = "village") -> Any:
-    """Give the page, for a Jupyter notebook to display."""
+    """Return the browser page, for a Jupyter notebook to display. It needs the extra `viz`.
+
+    Parameters
+    ----------
+    source : Scenario, or whatever `Scenario.load` takes
+
+    Returns
+    -------
+    Solara element
+
+    Examples
+    --------
+    >>> page = tradita.view("coda.csv")
+    """
     _require_viz()
     from tradita.page.layout import Page
     from tradita.page.watching import offered
@@ -40,7 +53,22 @@ def view(source: Source = "village") -> Any:
 
 
 def serve(source: Source = "village", port: int = 8765, open_browser: bool = True) -> None:
-    """Serve the page on this machine alone, until Ctrl-C."""
+    """Serve the browser page on this machine alone, until Ctrl-C. It needs the extra `viz`.
+
+    Parameters
+    ----------
+    source : Scenario, or whatever `Scenario.load` takes
+    port : int
+    open_browser : bool
+
+    Examples
+    --------
+    >>> from multiprocessing import get_context
+    >>> server = get_context("spawn").Process(target=tradita.serve, args=["village", 8765, False])
+    >>> server.start()  # in a process of its own, because the call does not return
+    >>> server.terminate()
+    >>> server.join()
+    """
     _require_viz()
     os.environ.update(_SOLARA)
     warnings.filterwarnings("ignore", "Cookies with samesite")  # advice for embedded pages
@@ -70,7 +98,7 @@ def serve(source: Source = "village", port: int = 8765, open_browser: bool = Tru
 
 
 def _for_own_pages(app: Any) -> Any:
-    """Any web page can call 127.0.0.1 through her browser. Only Tradita's own may read her data."""
+    """Any web page can call 127.0.0.1 through the user's browser, so admit only Tradita's own."""
     from starlette.datastructures import Headers
     from starlette.middleware.trustedhost import TrustedHostMiddleware
     from starlette.websockets import WebSocketClose

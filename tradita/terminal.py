@@ -103,27 +103,16 @@ def show(listing: "Listing", most: int | None = 80) -> None:
 def show_tableaux(language: "Language", everything: bool) -> None:
     from tradita.language.display import SHOWN_CANDIDATES, SHOWN_TABLEAUX, draw
 
-    console = Console(width=10_000, **_PLAIN)  # a squeezed tableau would lose its marks
-    for tableau in language.tableaux[: None if everything else SHOWN_TABLEAUX]:
-        drawing = draw(
-            language, tableau, most=len(tableau.forms) if everything else SHOWN_CANDIDATES
-        )
-        table = Table(box=box.SQUARE)
-        for k, name in enumerate(drawing.header):
-            table.add_column(name, justify="center" if k else "right")
-        for row in drawing.rows:
-            table.add_row(*row)
-        console.print(table)
-        if drawing.left_out:
-            console.print(f"... and {drawing.left_out:,} more candidates")
-    if not everything and len(language.tableaux) > SHOWN_TABLEAUX:
-        console.print(
-            f"... and {len(language.tableaux) - SHOWN_TABLEAUX:,} more tableaux; --all draws them\n"
-        )
+    tableaux = language.tableaux[: None if everything else SHOWN_TABLEAUX]
+    for tableau in tableaux:
+        most = len(tableau.forms) if everything else SHOWN_CANDIDATES
+        print(draw(tableau, language.constraints, language.ranks, language.theory, most=most))
+    if more := len(language.tableaux) - len(tableaux):
+        print(f"... and {more:,} more tableaux; --all draws them\n")
 
 
 def write_csv(frame: "pd.DataFrame") -> None:
-    from tradita.language.cells import shield
+    from tradita.language.formats.delimited_text import shield
 
     names = {name: frame[name].map(shield) for name in ("input", "form")}
     sys.stdout.flush()

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from tradita.scenarios.outcomes import TIMES
-from tradita.scenarios.results import Results
+from tradita.environment.measures.catalogue import TIMES
+from tradita.scenarios.analysis.results import Results
 
 
 class Listing(NamedTuple):

@@ -12,18 +12,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from tradita.agents.agent import Speaker
+from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.page.watching import Watched
 from tradita.plots import community, generations, network
-from tradita.plots.style import (
-    JSD_COLOURS,
-    MEASURE_NAMES,
-    clock,
-    colour,
-    dashes,
-    mark_generations,
-    text,
-    tidy,
-)
+from tradita.plots.style import JSD_COLOURS, clock, colour, dashes, mark_generations, text, tidy
 
 _WIDTH, _HEIGHT, _DPI, _NUMBERED = 5.0, 3.1, 130, 30
 _LEGEND: dict = {"frameon": False, "fontsize": 8, "handlelength": 1.4}
@@ -32,7 +24,7 @@ _LEGEND: dict = {"frameon": False, "fontsize": 8, "handlelength": 1.4}
 def _blank(
     model: Watched, name: str, box: tuple[float, float, float, float], width: float = _WIDTH
 ) -> Axes:
-    """Wipe the model's axes of this name. To make new ones would take as long as to draw them."""
+    """Clear the model's axes of this name. Making new ones would take as long as drawing."""
     if name not in model.canvases:
         figure = Figure((width, _HEIGHT), _DPI)
         model.canvases[name] = tidy(FigureCanvasAgg(figure).figure.add_axes(box))
@@ -61,7 +53,7 @@ def _png(axes: Axes) -> bytes:
 
 
 def _recorded(model: Watched, table: str, agent: int | None = None) -> pd.DataFrame:
-    return model.simulation.records.frame(table, agent)
+    return model.simulation.recorder.frame(table, agent)
 
 
 def _key(model: Watched, axes: Axes) -> Normalize:
@@ -70,7 +62,7 @@ def _key(model: Watched, axes: Axes) -> Normalize:
         figure, markers = axes.figure, network.role_markers()
         model.canvases["scale"] = scale = Normalize(0, 1)
         place = figure.add_axes((0.85, 0.15, 0.025, 0.8))
-        figure.colorbar(ScalarMappable(scale, JSD_COLOURS), place, label=MEASURE_NAMES["jsd"])
+        figure.colorbar(ScalarMappable(scale, JSD_COLOURS), place, label=OUTCOMES["jsd"])
         place.tick_params(labelsize=8)
         figure.legend(
             list(markers.values()),
@@ -87,7 +79,7 @@ def graph(model: Watched, chosen: Speaker) -> bytes:
     axes = _blank(model, "graph", (0, 0.07, 0.84, 0.93))
     size = network.draw_edges(axes, model.graph, model.places)
     # The scale is that of the worst moment so far, so that colours can be seen to fade.
-    worst = max(chunk["jsd"].max() for chunk in model.simulation.records.chunks("agents"))
+    worst = max(chunk["jsd"].max() for chunk in model.simulation.recorder.chunks["agents"])
     scale = Normalize(0, max(worst, 0.1))
     _key(model, axes).vmax = scale.vmax
     for role in "teacher", "child":
@@ -110,7 +102,7 @@ def graph(model: Watched, chosen: Speaker) -> bytes:
 
 def jsd(model: Watched) -> bytes:
     setup = model.plan.setup
-    axes = _axes(model, "Round", MEASURE_NAMES["jsd"], top=0.9)
+    axes = _axes(model, "Round", OUTCOMES["jsd"], top=0.9)
     entries = community.draw_jsd(axes, _recorded(model, "agents"))
     axes.set_ylim(0, max(1.05 * axes.dataLim.y1, 0.1))
     axes.locator_params("y", steps=[1, 2, 5, 10])

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import solara
 
-from tradita.agents.arrays import THEORIES
-from tradita.agents.rules import RULES
+from tradita.agents.learning.rules import RULES
 from tradita.agents.settings import Group
 from tradita.environment.plan import Plan
 from tradita.environment.settings import KINDS
+from tradita.language.theories import THEORIES
 from tradita.scenarios.keys import parse_setting
 
 _RATES = {0.1: "slow", 0.3: "careful", 1.0: "brisk", 3.0: "hasty"}
@@ -51,13 +51,13 @@ def _speech_rate(label: str, group: Group, key: str, has_corpus: bool) -> Contro
 
 def controls(plan: Plan) -> Iterator[Control]:
     """Where there are several groups, those that count agents or set speech take the first."""
-    setup, teacher = plan.setup, plan.breeds[0].settings
-    child = next((b.settings for b in plan.breeds if not b.teacher), teacher)
+    setup, teacher = plan.setup, plan.groups[0].settings
+    child = next((b.settings for b in plan.groups if not b.teacher), teacher)
     learner = next(
-        (b.settings for b in plan.breeds if b.settings.learns and b.settings.count), child
+        (b.settings for b in plan.groups if b.settings.learns and b.settings.count), child
     )
     whose = f" ({teacher.name})" * (len(setup.teachers) > 1)
-    # A corpus teacher has no grammar, and to give her one would change how she speaks.
+    # Setting a corpus teacher's grammar would stop that teacher from speaking from the corpus.
     grammars = ["children"] + ["teachers"] * (teacher.production != "corpus")
 
     yield _speech_rate(f"Teachers' speech{whose}", teacher, "teachers.1", plan.language.has_corpus)
@@ -70,7 +70,7 @@ def controls(plan: Plan) -> Iterator[Control]:
     )
     kind = setup.network.kind or ("everyone" if plan.graph is None else "your graph")
     yield _plain("Network", kind, ["network.kind"], KINDS)
-    yield _plain("Theory", learner.theory, [f"{who}.theory" for who in grammars], THEORIES)
+    yield _plain("Theory", learner.theory, [f"{who}.theory" for who in grammars], list(THEORIES))
     yield _plain("Update rule", learner.rule, [f"{who}.rule" for who in grammars], list(RULES))
     yield _plain("Plasticity", learner.plasticity, [f"{who}.plasticity" for who in grammars])
     yield _plain("Evaluation noise", learner.noise, [f"{who}.noise" for who in grammars])

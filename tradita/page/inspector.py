@@ -5,8 +5,6 @@ from html import escape
 import pandas as pd
 
 from tradita.agents.agent import Speaker
-from tradita.agents.arrays import CORPUS
-from tradita.language.display import tableau_html
 from tradita.page.watching import Watched
 
 SAMPLE, MOST_TEACHERS, MOST_FORMS = 1000, 8, 9
@@ -18,15 +16,10 @@ _KINDS = {
 }
 
 
-def has_grammar(model: Watched, agent: Speaker) -> bool:
-    return model.simulation.population.traits["production"][agent._row] != CORPUS
-
-
-def tableau(model: Watched, agent: Speaker, word: str) -> str:
-    if not has_grammar(model, agent):
+def tableau(agent: Speaker, word: str) -> str:
+    if not agent.has_grammar:
         return "<p>She speaks from the corpus, and has no grammar.</p>"
-    language = agent.grammar.as_language()
-    return tableau_html(language, language.tableau(word), agent.grammar.q, most=MOST_FORMS)
+    return agent.grammar.tableau(word, most=MOST_FORMS).html()
 
 
 def speech(model: Watched, agent: Speaker, word: str) -> str:
@@ -37,14 +30,14 @@ def speech(model: Watched, agent: Speaker, word: str) -> str:
 
     teachers = pd.Series(model.teachers_of(agent), dtype=float)
     heard = teachers.nlargest(MOST_TEACHERS)
-    hers = sampled(agent)
-    theirs = 0 * hers
+    own = sampled(agent)
+    theirs = 0 * own
     for teacher, weight in (heard / heard.sum()).items():
         theirs = theirs.add(weight * sampled(teacher), fill_value=0)
-    hers = hers.reindex(theirs.index, fill_value=0)
-    most = pd.concat([hers.sum(axis=1), theirs.sum(axis=1)], axis=1).max(axis=1)
+    own = own.reindex(theirs.index, fill_value=0)
+    most = pd.concat([own.sum(axis=1), theirs.sum(axis=1)], axis=1).max(axis=1)
     rows = "".join(
-        f"<tr><td>{escape(form)}</td>{_bar(hers.loc[form])}{_bar(theirs.loc[form])}</tr>"
+        f"<tr><td>{escape(form)}</td>{_bar(own.loc[form])}{_bar(theirs.loc[form])}</tr>"
         for form in most[most > 0].nlargest(MOST_FORMS).index
     )
     key = " ".join(

@@ -8,8 +8,8 @@ import solara
 from mesa.visualization import SolaraViz
 from mesa.visualization.utils import update_counter
 
-from tradita.agents.agent import Speaker
-from tradita.language.mistakes import TraditaError
+from tradita.agents.agent import Speaker, row_of
+from tradita.language.support.errors import TraditaError
 from tradita.page import charts, inspector
 from tradita.page.controls import Field, controls
 from tradita.page.watching import Watched, one_case, watch
@@ -113,13 +113,11 @@ def Views(model: Watched) -> None:
     word, set_word = solara.use_state(None)
     language, setup = model.language, model.plan.setup
     with model.lock:
-        seats = {
-            f"{agent.node}": agent for agent in sorted(model.agents, key=lambda agent: agent._row)
-        }
+        seats = {f"{agent.node}": agent for agent in sorted(model.agents, key=row_of)}
         agent = seats.get(node) or next(
             (a for a in seats.values() if a.role == "child"), next(iter(seats.values()))
         )
-        word = word if word in language.inputs else _telling_input(model, agent)
+        word = word if word in language.inputs else _interesting_input(model)
         with solara.Column(gap="4px", classes=["views"]):
             with solara.Row(justify="space-between"):
                 solara.Text(
@@ -153,10 +151,10 @@ def Views(model: Watched) -> None:
                 solara.Text("The shares of forms appear when the first generation has ended.")
 
 
-def _telling_input(model: Watched, agent: Speaker) -> str:
-    """A frequent input that has something to decide."""
+def _interesting_input(model: Watched) -> str:
+    """Choose a frequent input whose winner depends on the ranks."""
     tableaux = model.simulation.population.tableaux.inputs
-    own = model.simulation.society.taught[0]
+    own = model.simulation.batch.taught[0]
     weights = model.language.frequencies[own] * (0.01 + (tableaux["contenders"][own] > 1))
     return model.language.inputs[own[weights.argmax()]]
 
@@ -177,9 +175,9 @@ def _inspect(
         solara.v.Autocomplete(
             label="Input", items=inputs, v_model=word, on_v_model=set_word, dense=True
         )
-        if inspector.has_grammar(model, agent):
+        if agent.has_grammar:
             _picture(charts.ranks(model, agent), "ranks")
         with solara.Column(gap="8px"):
             _html(inspector.speech(model, agent, word), "her-speech")
             _html(inspector.last_update(agent), "last-update")
-    _html(inspector.tableau(model, agent, word), "her-tableau")
+    _html(inspector.tableau(agent, word), "her-tableau")

@@ -15,13 +15,14 @@ import tomli_w
 
 from tradita.environment.community import Community
 from tradita.environment.plan import Plan
-from tradita.language.mistakes import TraditaError, refuse_above
+from tradita.language.support.errors import TraditaError, refuse_above
 from tradita.plots.network import layout
-from tradita.scenarios import notes
 from tradita.scenarios.catalogue import builtin_scenarios
-from tradita.scenarios.runner import results_of
+from tradita.scenarios.running import warnings
+from tradita.scenarios.running.runner import results_of
+from tradita.scenarios.running.snapshot import snapshot
 from tradita.scenarios.scenario import Cell, Scenario
-from tradita.scenarios.snapshot import SCENARIO, snapshot
+from tradita.scenarios.storage.folder import SCENARIO
 
 MAX_WATCHED, MAX_WATCHED_EDGES = 10_000, 500_000
 
@@ -97,7 +98,7 @@ def watch(scenario: Scenario) -> Watched:
     plan = scenario.plan()
     refuse_above(MAX_WATCHED, plan.size, "agents to watch")
     refuse_above(MAX_WATCHED_EDGES, len(plan.wiring(1).weights), "edges to watch")
-    found = notes.before_running([Cell({}, plan)])
+    found = warnings.before_running([Cell({}, plan)])
     return type("Watched", (Watched,), {"settings": scenario, "prepared": plan, "notes": found})()
 
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
+from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.plots.style import (
     CHILD,
-    MEASURE_NAMES,
     QUIET,
     TEACHER,
     Plot,
@@ -22,7 +22,7 @@ from tradita.plots.style import (
     spans_time,
     text,
 )
-from tradita.scenarios.results import Results
+from tradita.scenarios.analysis.results import Results
 
 MOST_LINES, MOST_SERIES = 200, 12
 
@@ -66,10 +66,10 @@ def draw_jsd(axes: Axes, agents: pd.DataFrame) -> dict[str, Any]:
 
 
 def jsd(results: Results) -> Plot | None:
-    agents = first_replicate(results.of_first_cell("agents")).dropna(subset="jsd")
+    agents = first_replicate(results.cell("agents", results.first_cell)).dropna(subset="jsd")
     if not spans_time(agents):
         return None
-    figure, (axes,) = panels(1, "Round", MEASURE_NAMES["jsd"])
+    figure, (axes,) = panels(1, "Round", OUTCOMES["jsd"])
     legend(figure, draw_jsd(axes, agents))
     return Plot(
         figure,
@@ -80,7 +80,7 @@ def jsd(results: Results) -> Plot | None:
 
 
 def ranks(results: Results) -> Plot | None:
-    if not spans_time(table := learners(results.of_first_cell("ranks"))):
+    if not spans_time(table := learners(results.cell("ranks", results.first_cell))):
         return None
     time, starts = clock(table, table)
     by_constraint = table.assign(time=time).groupby("constraint", sort=False)
@@ -106,13 +106,19 @@ def ranks(results: Results) -> Plot | None:
 
 
 def curves(results: Results) -> Plot | None:
-    if not results.has("curves") or not spans_time(table := results.of_first_cell("curves")):
+    if not results.has("curves") or not spans_time(
+        table := results.cell("curves", results.first_cell)
+    ):
         return None
     time, starts = clock(table, table)
     by_input = table.assign(time=time).groupby("input", sort=False)
     inputs = table["input"].unique()
     if len(inputs) > MOST_SERIES and results.has("forms"):
-        shares = results.of_first_cell("forms").groupby("input", sort=False)["input_share"].mean()
+        shares = (
+            results.cell("forms", results.first_cell)
+            .groupby("input", sort=False)["input_share"]
+            .mean()
+        )
         inputs = shares[shares.index.isin(inputs)].nlargest(MOST_SERIES).index
     figure, (axes,) = panels(1, "Round", "Agreement with teachers")
     entries = {}

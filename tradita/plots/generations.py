@@ -9,11 +9,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tradita.language.mistakes import TraditaError
+from tradita.environment.measures.catalogue import OUTCOMES
+from tradita.language.support.errors import TraditaError
 from tradita.plots.community import learners
 from tradita.plots.style import (
     CHILD,
-    MEASURE_NAMES,
     Plot,
     cell_name,
     colour,
@@ -25,8 +25,8 @@ from tradita.plots.style import (
     tidy,
 )
 from tradita.plots.sweeps import facets, series
-from tradita.scenarios import summary, transmission
-from tradita.scenarios.results import Results
+from tradita.scenarios.analysis import statistics, transmission
+from tradita.scenarios.analysis.results import Results
 
 MOST_FORMS, MOST_RUNS, MOST_LANGUAGES = 9, 8, 10
 
@@ -89,7 +89,7 @@ def drift(results: Results) -> Plot | None:
     run = [*swept, "replicate", "generation"]
     ends = table[table["round"] == table.groupby(run)["round"].transform("max")]
     means = ends.groupby(run, sort=False)["jsd_founders"].mean().reset_index()
-    figure, parts, cut = facets(means, swept[1:], "Generation", MEASURE_NAMES["jsd_founders"])
+    figure, parts, cut = facets(means, swept[1:], "Generation", OUTCOMES["jsd_founders"])
     entries = {}
     for axes, part in parts:
         for k, name, rows in series(part, swept[:1]):
@@ -158,7 +158,7 @@ def preferences(results: Results) -> Plot | None:
     last = forms["generation"] == runs["generation"].transform("max")
     labelled = transmission.languages(forms[last], results.swept)
     names = labelled["language"].value_counts().index[:MOST_LANGUAGES]
-    cells = summary.by_cell(labelled, results.swept)[:6]
+    cells = statistics.by_cell(labelled, results.swept)[:6]
     figure, (axes,) = panels(1, "Share of learners", "")
     entries = {}
     for k, (labels, rows) in enumerate(cells):

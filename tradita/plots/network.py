@@ -10,14 +10,10 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.plots.community import first_replicate
-from tradita.plots.style import (
-    JSD_COLOURS,
-    MEASURE_NAMES,
-    TEACHER,
-    Plot,
-)
-from tradita.scenarios.results import Results
+from tradita.plots.style import JSD_COLOURS, TEACHER, Plot
+from tradita.scenarios.analysis.results import Results
 
 MOST_NODES = 1500
 
@@ -73,10 +69,10 @@ def role_markers() -> dict[str, Line2D]:
 
 
 def graph(results: Results) -> Plot | None:
-    agents = first_replicate(results.of_first_cell("agents")).dropna(subset="jsd")
+    agents = first_replicate(results.cell("agents", results.first_cell)).dropna(subset="jsd")
     if not results.has("network") or agents.empty or results.lacks_agents:
         return None
-    edges = results.of_first_cell("network")
+    edges = results.cell("network", results.first_cell)
     if edges.empty or not 2 < agents["node"].nunique() <= MOST_NODES:
         return None
     network = nx.Graph()
@@ -96,7 +92,7 @@ def graph(results: Results) -> Plot | None:
                 axes, at, role == "teacher", size, c=rows["jsd"], cmap=JSD_COLOURS, norm=scale
             )
         axes.set_title(f"Round {round_}", fontsize=10)
-    figure.colorbar(dots, ax=figure.axes, shrink=0.8, label=MEASURE_NAMES["jsd"])
+    figure.colorbar(dots, ax=figure.axes, shrink=0.8, label=OUTCOMES["jsd"])
     markers = role_markers()
     figure.legend(
         list(markers.values()), list(markers), loc="outside lower center", ncols=2, frameon=False

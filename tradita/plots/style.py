@@ -18,17 +18,6 @@ COLOURS = (
 CHILD, TEACHER, QUIET = COLOURS[0], COLOURS[1], "#777777"
 JSD_COLOURS = "viridis_r"
 MOST_PANELS = 12
-MEASURE_NAMES = {
-    "jsd": "JSD from teachers (bits)",
-    "jsd_competence": "JSD from teachers' grammars (bits)",
-    "jsd_founders": "JSD from founders (bits)",
-    "error_rate": "Share of speech errors",
-    "surpasses_by": "Lead over teachers (bits)",
-    "surpassing": "Share who surpass their teachers",
-    "updates": "Updates",
-    "heard_to_converge": "Utterances until convergence",
-    "updates_to_converge": "Updates until convergence",
-}
 
 
 class Plot(NamedTuple):

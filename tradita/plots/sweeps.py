@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from tradita.environment.measures.catalogue import OUTCOMES, TIMES
 from tradita.plots.community import MOST_SERIES, learners
 from tradita.plots.style import (
-    MEASURE_NAMES,
     MOST_PANELS,
     Plot,
     cell_name,
@@ -25,16 +25,15 @@ from tradita.plots.style import (
     panels,
     text,
 )
-from tradita.scenarios import summary
-from tradita.scenarios.outcomes import TIMES
-from tradita.scenarios.results import Results
+from tradita.scenarios.analysis import statistics
+from tradita.scenarios.analysis.results import Results
 
 
 def facets(
     table: pd.DataFrame, keys: Sequence[str], x: str, y: str
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]], str]:
     """Make a panel for each combination of these keys, and say if some did not fit."""
-    parts = summary.by_cell(table, keys)
+    parts = statistics.by_cell(table, keys)
     figure, grid = panels(min(len(parts), MOST_PANELS), x, y)
     for axes, (labels, _) in zip(grid, parts, strict=False):
         axes.set_title(cell_name(keys, labels, "\n"), fontsize=9)
@@ -44,7 +43,7 @@ def facets(
 
 def series(table: pd.DataFrame, keys: Sequence[str]) -> list[tuple[int, str, pd.DataFrame]]:
     """Split by one key, or none, into as many evenly spaced lines as can be told apart."""
-    parts = summary.by_cell(table, keys)
+    parts = statistics.by_cell(table, keys)
     parts = parts[:: (len(parts) - 1) // MOST_SERIES + 1]
     return [
         (k, text(labels[0], 28) if labels else "", part) for k, (labels, part) in enumerate(parts)
@@ -68,7 +67,7 @@ def outcome(results: Results) -> Plot | None:
         return None
     # Numbers go along the axis, in preference to names.
     across, *rest = sorted(results.swept, key=lambda key: table[key].dtype.kind not in "if")
-    figure, parts, cut = facets(table, rest[1:], key_name(across), MEASURE_NAMES[results.outcome])
+    figure, parts, cut = facets(table, rest[1:], key_name(across), OUTCOMES[results.outcome])
     levels, numeric, entries = list(table[across].unique()), table[across].dtype.kind in "if", {}
     for axes, part in parts:
         lines = series(part, rest[:1])
@@ -112,9 +111,7 @@ def outcome(results: Results) -> Plot | None:
         legend(figure, entries, key_name(rest[0]))
     how = "Medians with capped runs censored" if centre == "median" else "Means over replicates"
     gaps = " A missing median lies beyond the runs' limit." * bool(table[centre].isna().any())
-    return Plot(
-        figure, MEASURE_NAMES[results.outcome], f"{how}, and their 95% intervals.{gaps}{cut}"
-    )
+    return Plot(figure, OUTCOMES[results.outcome], f"{how}, and their 95% intervals.{gaps}{cut}")
 
 
 def heatmap(results: Results) -> Plot | None:
@@ -143,7 +140,7 @@ def heatmap(results: Results) -> Plot | None:
             fontsize=9,
             color="white" if dark else "black",
         )
-    figure.colorbar(image, label=MEASURE_NAMES[results.outcome])
+    figure.colorbar(image, label=OUTCOMES[results.outcome])
     return Plot(figure, "The two keys together", f"Each cell's {centre} over replicates.")
 
 
@@ -152,7 +149,7 @@ def progress(results: Results) -> Plot | None:
     if (
         len(results.outcomes) < 2
         or table.empty
-        or results.of_first_cell("agents")["round"].nunique() < 2
+        or results.cell("agents", results.first_cell)["round"].nunique() < 2
     ):
         return None
     if results.outcomes.groupby(swept or (lambda _: 0))["last_round"].nunique().max() > 1:
@@ -162,7 +159,7 @@ def progress(results: Results) -> Plot | None:
         .mean()
         .reset_index()
     )
-    figure, parts, cut = facets(means, swept[1:], "Round", MEASURE_NAMES["jsd"])
+    figure, parts, cut = facets(means, swept[1:], "Round", OUTCOMES["jsd"])
     entries = {}
     for axes, part in parts:
         for k, name, rows in series(part, swept[:1]):
@@ -182,7 +179,7 @@ def progress(results: Results) -> Plot | None:
 
 
 def draw_survival(axes: Axes, times: pd.Series, converged: pd.Series, k: int) -> object:
-    at, left, low, high = summary.survival(times.to_numpy(float), converged.to_numpy(bool))
+    at, left, low, high = statistics.survival(times.to_numpy(float), converged.to_numpy(bool))
     at = np.maximum(at, 1)
     axes.fill_between(at, low, high, step="post", color=colour(k), alpha=0.17, linewidth=0)
     log_axis(axes)
@@ -195,7 +192,7 @@ def survival(results: Results) -> Plot | None:
     if results.manifest.replicates < 2 or results.outcome not in TIMES:
         return None
     figure, parts, cut = facets(
-        table, swept[1:], MEASURE_NAMES[results.outcome], "Share not yet converged"
+        table, swept[1:], OUTCOMES[results.outcome], "Share not yet converged"
     )
     entries = {
         name: draw_survival(axes, rows[results.outcome], rows["converged"], k)

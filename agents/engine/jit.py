@@ -1,0 +1,121 @@
+"""How kernels are compiled.
+
+A `kernel` is called from Python; a `routine` or an `inline` only from other compiled code. None
+allocates or counts references, and all release the GIL, so threads run them side by side.
+"""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import register_jitable
+
+import tradita
+from tradita.agents.engine import lowering
+
+call_python, either, refer = lowering.call_python, lowering.either, lowering.refer
+
+Record = Any  # one element of a structured array; kernels change its fields in place
+# Numba gives a float for a signed plus an unsigned integer, so kernels convert first.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+try:
+    from tradita.agents.engine.linking import RoutineCompiler
+
+    _ROUTINE = {**_OPTIONS, "pipeline_class": RoutineCompiler}
+except ImportError:
+    _ROUTINE = _OPTIONS
+
+
+@cache
+def _cache_folder() -> str | None:
+    """Name the cache after all of Tradita's source, because numba misses an edit in a callee."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for package in tradita.PACKAGE_FOLDERS:
+        for path in sorted(package.rglob("*.py")):
+            digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tradita")
+    folder = Path(base, digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return str(folder)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code in the cache."""
+    folder, usual = _cache_folder(), numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = folder or usual
+    try:
+        return numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def direct(function: Any) -> Callable[..., Any]:
+    """Call a kernel without working out its arguments' types each time. They must not change."""
+    entries: list[Callable[..., Any]] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entries:
+            entries.append(function.compile(tuple(map(numba.typeof, arguments))))
+        return entries[0](*arguments)
+
+    return call
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that stays a call of its own, whatever its caller is."""
+    return register_jitable(forceinline=False, **_ROUTINE)(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile a function into each of its callers."""
+    return register_jitable(forceinline=True, **_ROUTINE)(function)
+
+
+def reduction(function: Function) -> Function:
+    """Compile a loop over finite numbers whose order does not matter, so that it vectorises."""
+    return register_jitable(forceinline=False, fastmath=True, **_ROUTINE)(function)
+
+
+def view(function: Function) -> Function:
+    """Compile a function that returns a slice. Numba allows that only by pasting the body in."""
+    return numba.njit(inline="always")(function)
+
+
+@inline
+def index(number: Any) -> int:
+    """Tell the compiler that a number is not negative, so that it indexes without a test."""
+    return signed(np.uint32(number))
+
+
+def switch(routines: Sequence[Callable[[Any], None]]) -> Callable[[int, Any], None]:
+    """Make a routine that calls the one at a given position. Compiled code cannot index a list."""
+    first = routines[0]
+    later = switch(routines[1:]) if len(routines) > 1 else _do_nothing
+
+    @inline
+    def call(position: int, argument: Any) -> None:
+        if position == 0:
+            first(argument)
+        else:
+            later(position - 1, argument)
+
+    return call
+
+
+@inline
+def _do_nothing(position: int, argument: Any) -> None:
+    pass

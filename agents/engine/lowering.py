@@ -1,0 +1,86 @@
+"""Additions to numba, which `tradita.agents.engine.jit` offers to the kernels."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.imputils import lower_getattr_generic
+from numba.core.types.containers import BaseNamedTuple
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import intrinsic, models, register_model
+
+
+class _Reference(types.Type):
+    """A pointer to a named tuple, which numba would otherwise copy whole at every call.
+
+    A field that is itself a named tuple is read as another such pointer.
+    """
+
+    def __init__(self, bundle: Any) -> None:
+        self.bundle = bundle
+        super().__init__(f"Reference({bundle})")
+
+    @property
+    def mangling_args(self) -> tuple[str, tuple[()]]:
+        return self.bundle.instance_class.__name__, ()
+
+
+@register_model(_Reference)
+class _ReferenceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, reference: _Reference) -> None:
+        pointer = manager.lookup(reference.bundle).get_value_type().as_pointer()
+        super().__init__(manager, reference, pointer)
+
+
+@infer_getattr
+class _ReferenceFields(AttributeTemplate):
+    key = _Reference
+
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+        field = dict(zip(reference.bundle.fields, reference.bundle.types, strict=True)).get(name)
+        return _Reference(field) if isinstance(field, BaseNamedTuple) else field
+
+
+@lower_getattr_generic(_Reference)
+def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any, name: str) -> Any:
+    position = reference.bundle.fields.index(name)
+    field = cgutils.gep_inbounds(builder, pointer, 0, position)
+    is_bundle = isinstance(reference.bundle.types[position], BaseNamedTuple)
+    return field if is_bundle else builder.load(field)
+
+
+def _refer(typing_context: Any, bundle: Any) -> Any:
+    """Point to a named tuple. The pointer holds until the calling function returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once_value(builder, arguments[0])
+
+    return _Reference(bundle)(bundle), generate
+
+
+def _call_python(typing_context: Any, address: Any, what: Any, row: Any, i: Any, form: Any) -> Any:
+    """Call the C function at an address, with four integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        function = builder.inttoptr(arguments[0], ir.FunctionType(word, [word] * 4).as_pointer())
+        return builder.call(function, arguments[1:])
+
+    return types.int64(*[types.int64] * 5), generate
+
+
+def _either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Choose between two integers with no branch, where a branch would often be mispredicted."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+either: Callable[[Any, Any, Any], int] = intrinsic(_either)
+refer: Callable[[Any], Any] = intrinsic(_refer)
+call_python: Callable[..., int] = intrinsic(_call_python)

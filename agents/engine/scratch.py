@@ -1,0 +1,161 @@
+"""Scratch space. Kernels allocate nothing, so each algorithm is handed arrays of its own.
+
+Each thread has one set. A slice of it that a function returns holds until that function is called
+again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tradita.agents.engine.callbacks import MESSAGE, Mailbox
+from tradita.agents.engine.streams import STREAM
+from tradita.agents.engine.tableaux import LANES, Tableaux
+
+BATCH = 32  # utterances that are made side by side
+PROPOSALS = 512  # annealing proposals that are drawn ahead
+
+_ERA = np.dtype([("number", "i8"), ("theory", "i8")])
+_FAVOURITE = np.dtype([("era", "i8"), ("candidate", "i8"), ("least_chance", "f8")])
+_SCHEDULE = np.dtype([("first_level", "i8"), ("levels", "i8")])
+_WALKER = np.dtype(
+    [("at", "u4"), ("was", "u4"), ("landscape", "u4"), ("number", "u4"), ("unmoved", "i8")]
+)
+
+
+class Evaluation(NamedTuple):
+    """A grammar as it stands for one utterance, with that utterance's noise."""
+
+    drawn: np.ndarray  # one number: how many of the input's constraints have their value yet
+    values: np.ndarray  # each constraint's rank plus its noise
+    weights: np.ndarray  # each constraint's weight
+    order: np.ndarray  # the constraints, from the highest value down
+
+
+class OptimumScratch(NamedTuple):
+    winners: np.ndarray  # the best candidates so far
+    costs: np.ndarray  # each contender's weighted violations, when a large tableau is screened
+    shortlist: np.ndarray  # the candidates that pass the screening
+
+
+class MaxEntScratch(NamedTuple):
+    gaps: np.ndarray  # how much less harmonic each candidate is than the best
+    running_odds: np.ndarray  # the sum of exp(-gap) up to each candidate
+    era: np.ndarray  # one record; a new era begins whenever the grammar differs from the last
+    era_ranks: np.ndarray  # the ranks of the present era
+    favourites: np.ndarray  # for each input: its likeliest candidate in some era
+
+
+class Landscapes(NamedTuple):
+    """What annealing needs to know of up to BATCH evaluations."""
+
+    barriers: np.ndarray  # landscape × step
+    schedules: np.ndarray  # for each landscape
+    highest_changed: np.ndarray  # for each step: the place of the highest constraint it changes
+    floors: np.ndarray  # for each constraint, from the top down: the floor of its level
+
+
+class Plateau(NamedTuple):
+    members: np.ndarray  # in the order in which the search reaches them
+    reached: np.ndarray  # for each candidate; all 0 between searches
+
+
+class Walks(NamedTuple):
+    walkers: np.ndarray
+    words: np.ndarray  # for each proposal: the random bits that choose a neighbour
+    exponentials: np.ndarray  # for each proposal: the draw that decides on the move
+    ends: np.ndarray  # for each walk: the candidate on which it ended
+
+
+class Component(NamedTuple):
+    """A connected part of the neighbourhood, in the search for irregular forms."""
+
+    queue: np.ndarray
+    marks: np.ndarray  # for each of an input's candidates: outside, member, or reached again
+
+
+class SpeakerScratch(NamedTuple):
+    """All that one utterance needs, to be spoken, judged or learned from."""
+
+    evaluation: Evaluation
+    optimum: OptimumScratch
+    maxent: MaxEntScratch
+    landscapes: Landscapes
+    plateau: Plateau
+    walks: Walks
+    component: Component
+    plasticity: np.ndarray  # each constraint's, in the present update
+    spare_stream: np.ndarray  # for draws that cannot affect the result
+    mailbox: Mailbox
+    halt: np.ndarray  # shared by all threads: set to stop promptly
+
+
+class ExactScratch(NamedTuple):
+    """Probabilities, for each of an input's candidates unless it says otherwise."""
+
+    produced: np.ndarray  # of being produced, before any slip
+    walking: np.ndarray  # of being where an unfinished walk stands
+    after_step: np.ndarray  # the same, one proposal later
+    acceptance: np.ndarray  # for each step: of being taken at the present temperature
+
+
+class TallyScratch(NamedTuple):
+    hits: np.ndarray  # for each slot of an alias table
+    values: np.ndarray  # landscape × constraint: kept until the walks can be judged
+    said: np.ndarray  # for each utterance of a batch
+    kinds: np.ndarray  # for each utterance of a batch
+
+
+class SampleScratch(NamedTuple):
+    """All that a speaker's whole distribution needs, whether exact or sampled."""
+
+    speaker: SpeakerScratch
+    exact: ExactScratch
+    tally: TallyScratch
+
+
+def new_scratch(tableaux: Tableaux, halt: np.ndarray, python_address: int) -> SampleScratch:
+    zeros, constraints = np.zeros, tableaux.violations.shape[1]
+    size, steps = (int(tableaux.inputs[field].max()) for field in ("size", "steps"))
+    speaker = SpeakerScratch(
+        Evaluation(
+            drawn=zeros(1, np.int64),
+            values=zeros(constraints),
+            weights=zeros(constraints),
+            order=np.arange(constraints, dtype=np.uint32),
+        ),
+        OptimumScratch(zeros(size, np.uint32), zeros(size), zeros(size, np.uint32)),
+        MaxEntScratch(
+            gaps=zeros(size),
+            running_odds=zeros(size),
+            era=zeros(1, _ERA),
+            era_ranks=zeros(constraints),
+            favourites=zeros(len(tableaux.inputs), _FAVOURITE),
+        ),
+        Landscapes(
+            barriers=zeros((BATCH, steps)),
+            schedules=zeros(BATCH, _SCHEDULE),
+            highest_changed=zeros(steps + LANES, np.int16),
+            floors=zeros(constraints),
+        ),
+        Plateau(zeros(size, np.uint32), zeros(len(tableaux.candidates), np.uint8)),
+        Walks(
+            walkers=zeros(BATCH, _WALKER),
+            words=zeros(PROPOSALS, np.uint32),
+            exponentials=zeros(PROPOSALS, np.float32),
+            ends=zeros(BATCH, np.int64),
+        ),
+        Component(zeros(size, np.uint32), zeros(size, np.uint8)),
+        plasticity=zeros(constraints),
+        spare_stream=zeros(1, STREAM),
+        mailbox=Mailbox(python_address, zeros(1, MESSAGE), zeros(1, STREAM)),
+        halt=halt,
+    )
+    exact = ExactScratch(zeros(size), zeros(size), zeros(size), zeros(steps))
+    tally = TallyScratch(
+        hits=zeros(size, np.uint32),
+        values=zeros((BATCH, constraints)),
+        said=zeros(BATCH, np.int64),
+        kinds=zeros(BATCH, np.int64),
+    )
+    return SampleScratch(speaker, exact, tally)

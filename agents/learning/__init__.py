@@ -1,0 +1,1 @@
+"""Error-driven learning. A new update rule is one function in `rules`."""

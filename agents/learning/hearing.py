@@ -1,0 +1,129 @@
+"""Error-driven learning: hear a form, produce one's own, and update if they differ."""
+
+import math
+
+import numpy as np
+
+from tradita.agents.engine.agent_arrays import PLUGIN, AgentArrays
+from tradita.agents.engine.callbacks import UPDATE, ask_python
+from tradita.agents.engine.jit import Record, index, inline, kernel, refer, routine, signed, switch
+from tradita.agents.engine.scratch import SpeakerScratch
+from tradita.agents.engine.streams import PRODUCTION, normal
+from tradita.agents.engine.tableaux import Tableaux, edges_of
+from tradita.agents.evaluation.comparison import compare
+from tradita.agents.evaluation.noisy_ranks import (
+    complete_evaluation,
+    evaluate_afresh,
+    jittered,
+    orders_ties,
+)
+from tradita.agents.evaluation.optimum import parse
+from tradita.agents.learning.rules import RULES, Update
+from tradita.agents.production.speaking import speak_inline
+
+apply_rule = switch([rule.function for rule in RULES.values()])
+
+
+@inline
+def hear(
+    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, form: int, scratch: SpeakerScratch
+) -> tuple[bool, int]:
+    """Learn from one utterance. Give whether that took an update, and the learner's candidate."""
+    agent, stream = agents.traits[row], agents.streams[row, PRODUCTION]
+    if agent.hears_form:
+        form = index(tableaux.forms[form].as_input)
+        i = signed(tableaux.forms[form].input)
+    agents.history[row].heard += 1
+    if agents.heard_inputs.shape[1]:
+        agents.heard_inputs[row, i] += 1
+
+    updated, loser = False, -1
+    for _ in range(agent.chews):
+        if agent.against_neighbours:
+            winner, loser = _best_neighbour(tableaux, agents, row, i, form, scratch, stream)
+            if loser == winner:
+                continue
+        else:
+            loser = speak_inline(tableaux, agents, row, i, scratch, stream)[0]
+            if tableaux.candidates[index(loser)].form == form:
+                continue
+            winner = signed(tableaux.parses[tableaux.forms[form].first_parse])
+            if agent.reads_values or tableaux.forms[form].parses > 1:
+                complete_evaluation(tableaux, agents, row, i, scratch.evaluation, stream)
+                winner = parse(tableaux, agent, form, scratch, stream)
+        _update(tableaux, agents, row, winner, loser, scratch, stream)
+        updated = True
+    return updated, loser
+
+
+@routine
+def _best_neighbour(
+    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, form: int, scratch: SpeakerScratch,
+    stream: Record,
+) -> tuple[int, int]:  # fmt: skip
+    """Give the form's parse, and its best neighbour; or the parse again, if none beats it."""
+    agent, evaluation = agents.traits[row], scratch.evaluation
+    evaluate_afresh(tableaux, agents, row, i, evaluation, stream)
+    best = heard = parse(tableaux, agent, form, scratch, stream)
+    for edge in edges_of(tableaux, heard):
+        rival = signed(edge.target)
+        sounds_different = tableaux.candidates[rival].form != form
+        if sounds_different and compare(tableaux, agent, i, rival, best, evaluation) < 0:
+            best = rival
+    return heard, best
+
+
+@routine
+def _update(
+    tableaux: Tableaux, agents: AgentArrays, row: int, winner: int, loser: int,
+    scratch: SpeakerScratch, stream: Record,
+) -> None:  # fmt: skip
+    agent, history, ranks = agents.traits[row], agents.history[row], agents.ranks[row]
+    history.updates += 1
+    history.last_winner, history.last_loser = winner, loser
+    stage = min(int((history.heard - 1) * float(agent.stages) / agents.childhood), agent.stages - 1)
+    plasticity = agents.stages[agent.group, stage]
+    if agent.plasticity_noise > 0:
+        plasticity *= 1 + agent.plasticity_noise * normal(stream)
+    steps, values = scratch.plasticity, scratch.evaluation.values
+    factors, earlier = agents.plasticities[agent.group], agents.earlier_ranks[row]
+    for c in range(len(ranks)):
+        steps[c], earlier[c] = plasticity * factors[c], ranks[c]
+    if agent.reads_values and agent.noise == 0 and not orders_ties(agent):
+        for c in range(len(ranks)):  # a rule may need a highest constraint among equal ones
+            values[c] = jittered(ranks[c], 0.0, stream)
+
+    if agent.rule == PLUGIN:
+        message = scratch.mailbox.message[0]
+        message.winner, message.loser = winner, loser
+        ask_python(UPDATE, row, 0, 0, scratch.mailbox, stream)
+    else:
+        marks, centred = tableaux.violations, agent.exponential and not agent.probabilistic
+        update = Update(
+            ranks, values, marks[winner], marks[loser], steps, agent.leak, not agent.ordinal,
+            centred, stream,
+        )  # fmt: skip
+        apply_rule(signed(agent.rule), refer(update))
+    if len(tableaux.fixed_rankings) or agent.rank_floor > -math.inf:
+        _restore(tableaux, ranks, abs(plasticity), agent.rank_floor)
+
+
+@inline
+def _restore(tableaux: Tableaux, ranks: np.ndarray, step: float, floor: float) -> None:
+    """Step the lower constraint of each fixed ranking down until it holds; then apply the floor."""
+    for pair in range(len(tableaux.fixed_rankings) if step > 0 else 0):
+        higher, lower = tableaux.fixed_rankings[pair, 0], tableaux.fixed_rankings[pair, 1]
+        steps = np.floor((ranks[lower] - ranks[higher]) / step + 1e-9) + 1
+        ranks[lower] -= step * max(steps, 0.0)
+    for c in range(len(ranks)):
+        ranks[c] = max(ranks[c], floor)
+
+
+@kernel
+def hear_once(
+    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, form: int, scratch: SpeakerScratch
+) -> bool:
+    """Learn from one utterance. An agent's stock `hear` calls this."""
+    updated, own = hear(refer(tableaux), refer(agents), row, i, form, refer(scratch))
+    scratch.mailbox.message[0].said = own
+    return updated

@@ -1,0 +1,1 @@
+"""What a speaker really says. Start at `annealing`, which holds Bíró's algorithm."""

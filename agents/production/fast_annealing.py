@@ -1,0 +1,95 @@
+"""The walk of `annealing.walk`, compiled, for several walkers at once. See also `barriers`."""
+
+import math
+
+import numpy as np
+
+from tradita.agents.engine.alias_tables import choose
+from tradita.agents.engine.jit import Record, either, routine, signed
+from tradita.agents.engine.scratch import BATCH, PROPOSALS, SpeakerScratch
+from tradita.agents.engine.streams import draw_proposals, uniform
+from tradita.agents.engine.tableaux import Tableaux
+from tradita.agents.production.annealing import PATIENCE
+from tradita.agents.production.barriers import ENDLESS, cooling, trap
+
+
+@routine
+def anneal(
+    tableaux: Tableaux, agent: Record, i: int, one_landscape: bool, scratch: SpeakerScratch,
+    stream: Record, out: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill `out` with the ends of walks, over the first surveyed landscape or over one each."""
+    walkers, schedules = scratch.walks.walkers, scratch.landscapes.schedules
+    candidates, walking = tableaux.candidates, len(out)
+    level, patience = ENDLESS, agent.unmoved if agent.unmoved else ENDLESS
+    for w in range(walking):
+        walker = walkers[w]
+        walker.at, walker.was = choose(tableaux.starts, i, stream), len(candidates)
+        walker.number, walker.landscape, walker.unmoved = w, 0 if one_landscape else w, 0
+        level = min(level, schedules[walker.landscape].first_level)
+
+    while walking > 0:
+        floor, scale, reach = cooling(tableaux, agent, level)
+        for w in range(walking - 1, -1, -1):
+            walker = walkers[w]
+            over = level >= schedules[walker.landscape].levels or walker.unmoved >= patience
+            over |= candidates[walker.at].degree == 0 or scratch.halt[0]
+            # Checking for a local optimum is slow, so do it only when the walker has not moved,
+            # and now and then for one that wanders on a plateau.
+            if not over and (walker.at == walker.was or level % 8 == 7):
+                over = _freeze(tableaux, agent, walker, level, reach, scratch, stream)
+            walker.was = walker.at
+            if over:
+                out[walker.number] = walker.at
+                walking -= 1
+                walkers[w] = walkers[walking]
+        if walking > 0:
+            _walk_one_level(tableaux, agent, walking, floor, scale, scratch, stream)
+        level += 1
+
+
+@routine
+def _walk_one_level(
+    tableaux: Tableaux, agent: Record, n: int, floor: float, scale: float, scratch: SpeakerScratch,
+    stream: Record,
+) -> None:  # fmt: skip
+    """Let t fall for n walkers. They take turns, so that the processor overlaps their steps."""
+    candidates, edges, patience = tableaux.candidates, tableaux.edges, agent.unmoved
+    words, exponentials = scratch.walks.words, scratch.walks.exponentials
+    walkers, barriers = scratch.walks.walkers[:n], scratch.landscapes.barriers
+    for start in range(0, agent.t_steps, PROPOSALS // BATCH):
+        steps, k = min(PROPOSALS // BATCH, agent.t_steps - start), np.uint32(0)
+        draw_proposals(steps * n, words, exponentials, stream)
+        for step in range(start, start + steps):
+            heat = (agent.t_max - step * agent.t_step) * scale
+            for walker in walkers:
+                at = walker.at
+                here = candidates[at]
+                edge = edges[here.first_edge + (np.uint64(words[k]) * here.degree >> np.uint64(32))]
+                move = barriers[walker.landscape, edge.step] < floor + heat * exponentials[k]
+                if patience:
+                    move &= walker.unmoved < patience
+                    walker.unmoved = (walker.unmoved + 1) * (not move)
+                walker.at = either(move, edge.target, at)
+                k = np.uint32(k + 1)
+
+
+@routine
+def _freeze(
+    tableaux: Tableaux, agent: Record, walker: Record, level: int, reach: float,
+    scratch: SpeakerScratch, stream: Record,
+) -> bool:  # fmt: skip
+    """End a walk whose outcome no longer depends on the rest of the schedule, and say if so."""
+    barriers = scratch.landscapes.barriers[walker.landscape]
+    plateau = trap(tableaux, signed(walker.at), barriers, reach, scratch.plateau)
+    if len(plateau) <= 1:
+        return len(plateau) == 1
+    if agent.k_min > -math.inf or (agent.unmoved and level * agent.t_steps < PATIENCE):
+        return False
+    # An endless walk on a plateau visits each candidate in proportion to its neighbours.
+    total = 0
+    for member in plateau:
+        total += tableaux.candidates[member].degree
+        if uniform(stream) * total < tableaux.candidates[member].degree:
+            walker.at = member
+    return True

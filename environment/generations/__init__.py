@@ -1,0 +1,1 @@
+"""How children grow up and become teachers."""

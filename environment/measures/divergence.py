@@ -1,0 +1,122 @@
+"""Samples of what a mixture of speakers says, and the divergence between two samples.
+
+A sample is an array of counts, with a row for each form and one column.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tradita.agents.engine.agent_arrays import AgentArrays
+from tradita.agents.engine.alias_tables import choose, row_size, slots_of
+from tradita.agents.engine.jit import Record, inline, routine, signed, view
+from tradita.agents.engine.scratch import SampleScratch
+from tradita.agents.engine.streams import STREAM
+from tradita.agents.engine.tableaux import Tableaux
+from tradita.agents.population import Population
+from tradita.agents.production.error_kinds import UNJUDGED
+from tradita.agents.production.exact import can_be_exact, expect
+from tradita.agents.production.tally import tally
+from tradita.environment.mixtures import TeacherMixtures, inputs_of
+
+FLOOR_PAIRS = 10
+_SAMPLES = 8  # that a kernel may hold at once
+_N_LOG_N = np.array([0.0] + [n * math.log2(n) for n in range(1, 2048)])
+
+
+class MeasuringScratch(NamedTuple):
+    sampling: SampleScratch
+    samples: np.ndarray  # sample × form × 1
+    turns: np.ndarray  # for each agent: utterances owed to the present sample; 0 between samples
+    speakers: np.ndarray  # the agents who owe any
+    streams: np.ndarray  # one for a learner, and one for teachers
+
+
+def measuring_scratch(population: Population, sampling: SampleScratch) -> MeasuringScratch:
+    agents, forms = len(population.traits), population.tableaux.inputs["forms"].max()
+    return MeasuringScratch(
+        sampling,
+        samples=np.zeros((_SAMPLES, forms, 1)),
+        turns=np.zeros(agents, np.int64),
+        speakers=np.empty(agents + 1, np.int64),
+        streams=np.zeros(2, STREAM),
+    )
+
+
+@view
+def blank_sample(tableaux: Tableaux, i: int, number: int, scratch: MeasuringScratch) -> np.ndarray:
+    counts = scratch.samples[number, : tableaux.inputs[i].forms]
+    for form in range(len(counts)):
+        counts[form, 0] = 0.0
+    return counts
+
+
+@inline
+def _n_log_n(n: float) -> float:
+    whole = np.uint32(min(n, 2047.0))
+    return _N_LOG_N[whole] if whole == n else n * math.log2(n)
+
+
+@inline
+def disagreement(a: float, b: float) -> float:
+    """One form's share of 2n × JSD, where it was counted a and b times in two samples of n."""
+    return 0.0 if a == b else _n_log_n(a) + _n_log_n(b) - _n_log_n(a + b) + a + b
+
+
+@routine
+def divergence(a: np.ndarray, b: np.ndarray, n: int) -> float:
+    """Jensen-Shannon divergence in bits: H(M) - (H(P) + H(Q)) / 2, where M = (P + Q) / 2."""
+    total = 0.0
+    for form in range(len(a)):
+        total += disagreement(a[form, 0], b[form, 0])
+    return min(max(total / (2 * n), 0.0), 1.0)
+
+
+@routine
+def all_exact(agents: AgentArrays, mixtures: TeacherMixtures, mixture: int) -> bool:
+    for slot in slots_of(mixtures.speakers, mixture):  # numba has no generators
+        if not can_be_exact(agents, signed(slot.item)):
+            return False
+    return True
+
+
+@routine
+def sample_mixture(
+    tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, mixture: int, i: int,
+    n: int, exact: bool, scratch: MeasuringScratch, stream: Record, counts: np.ndarray,
+) -> None:  # fmt: skip
+    """Count the forms in n utterances, each of which comes from a speaker drawn by weight."""
+    sampling, size = scratch.sampling, row_size(mixtures.speakers, mixture)
+    if exact and all_exact(agents, mixtures, mixture):
+        for slot in slots_of(mixtures.speakers, mixture):
+            share = n * slot.weight
+            expect(tableaux, agents, signed(slot.item), i, share, UNJUDGED, sampling, counts)
+        return
+    turns, speakers, drawn = scratch.turns, scratch.speakers, 0
+    each = n if size == 1 else 1
+    for _ in range(n // each if size else 0):
+        speaker = choose(mixtures.speakers, mixture, stream)
+        speakers[drawn] = speaker
+        drawn += turns[speaker] == 0
+        turns[speaker] += each
+    for speaker in speakers[:drawn]:
+        owed, turns[speaker] = turns[speaker], 0
+        tally(tableaux, agents, speaker, i, owed, UNJUDGED, False, sampling, stream, counts)
+
+
+@routine
+def sampling_floor(
+    tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, row: int,
+    scratch: MeasuringScratch, stream: Record,
+) -> float:  # fmt: skip
+    """The mean divergence between pairs of samples of an agent's teachers: what chance gives."""
+    total, n, mixture = 0.0, mixtures.sample, mixtures.own_mixture[row]
+    for slot in inputs_of(mixtures, mixtures.replicate[row]):
+        i = signed(slot.item)
+        for _ in range(FLOOR_PAIRS):
+            a, b = blank_sample(tableaux, i, 0, scratch), blank_sample(tableaux, i, 1, scratch)
+            sample_mixture(tableaux, agents, mixtures, mixture, i, n, False, scratch, stream, a)
+            sample_mixture(tableaux, agents, mixtures, mixture, i, n, False, scratch, stream, b)
+            total += slot.weight * divergence(a, b, n)
+    return total / FLOOR_PAIRS

@@ -1,0 +1,160 @@
+"""Write down the moments of a simulation, as lines of its tables."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tradita.agents.engine import streams
+from tradita.agents.engine.agent_arrays import CORPUS
+from tradita.agents.population import ragged
+from tradita.agents.production.speech import EXACT_IF_CHEAP
+from tradita.environment.batch import ReplicateBatch
+from tradita.environment.measures.catalogue import DIVERGENCES, MEASURES, Observation
+from tradita.environment.measures.convergence import SLACK
+from tradita.environment.measures.observation import Moment, observe, sampling_floors
+from tradita.environment.measures.tables import LINES, as_arrow, plain
+
+FORMS_SAMPLE = 1000
+
+
+class Recorder:
+    """`chunks` holds each table's lines so far, as they were added."""
+
+    def __init__(self, batch: ReplicateBatch) -> None:
+        self.batch, self.setup, self.population = batch, batch.plan.setup, batch.population
+        self.chunks: dict[str, list[np.ndarray]] = {table: [] for table in LINES}
+        self._floors = np.full(len(batch.mixtures.speakers.first), np.nan)  # by mixture
+        self._floors_are_for: tuple[int, ...] = ()
+
+    def add(self, table: str, moment: Moment, rows: np.ndarray, /, **columns: Any) -> np.ndarray:
+        """Write a line for each of these agents' rows. All the arguments broadcast together."""
+        batch = self.batch
+        columns |= {
+            "replicate": batch.replicates[batch.replicate_of[rows]],
+            "generation": moment[0],
+            "round": moment[1],
+        }
+        if table != "curves":
+            columns |= {"agent": batch.ids[rows], "role": ~batch.teacher[rows]}
+        chunk = np.empty(np.broadcast(*columns.values()).shape, LINES[table])
+        for name, values in columns.items():
+            chunk[name] = values
+        self.chunks[table].append(chunk.ravel())
+        return chunk
+
+    def frame(self, table: str, agent: int | None = None) -> pd.DataFrame:
+        """Give one table so far, or one agent's lines of it."""
+        lines = np.concatenate(self.chunks[table] or [np.empty(0, LINES[table])])
+        lines = lines if agent is None else lines[lines["agent"] == agent]
+        made = as_arrow(self.batch, table, [lines])
+        return made.cast(plain(made.schema)).to_pandas()
+
+    def tables(self, release: bool = False) -> dict[str, pa.Table]:
+        """Make the tables. `release` frees the lines."""
+        made = {}
+        for name, chunks in self.chunks.items():
+            if chunks or name in ("agents", "ranks", "forms"):
+                made[name] = as_arrow(self.batch, name, chunks)
+                if release:
+                    chunks.clear()
+        return made
+
+    def record_measures(self, rows: np.ndarray, moment: Moment, progress: np.ndarray) -> np.ndarray:
+        """Measure these agents, and give their lines of the agents table."""
+        batch, population, ranks = self.batch, self.population, self.population.ranks[rows]
+        unknown, exact = np.full(len(rows), np.nan), np.zeros(len(rows), dtype=bool)
+        seen = Observation(ranks, unknown, unknown, dict.fromkeys(DIVERGENCES, unknown))
+        if self.setup.measure.sample:
+            observed, agreement = observe(batch, rows, streams.MEASURING, moment)
+            exact = observed["exact"]
+            floors = np.where(exact, 0.0, self._kept_floors(rows, moment))
+            divergences = dict(zip(DIVERGENCES, observed["divergences"].T, strict=True))
+            seen = Observation(ranks, observed["error_rate"], floors, divergences)
+            self._record_curves(rows, moment, agreement)
+        measures = {name: measure.compute(seen) for name, measure in MEASURES.items()}
+
+        progress, threshold = progress[rows], self.setup.convergence.threshold
+        converged = progress["heard"] >= 0
+        if self.setup.convergence.schedule == "measure":
+            converged = measures["jsd"] <= (seen.floors if threshold is None else threshold) + SLACK
+        self.add("ranks", moment, rows[:, None], constraint=np.arange(ranks.shape[1]), rank=ranks)
+        return self.add(
+            "agents",
+            moment,
+            rows,
+            heard=population.heard[rows],
+            updates=population.updates[rows],
+            converged=converged & population.learns[rows],
+            converged_heard=progress["heard"],
+            converged_updates=progress["updates"],
+            exact=exact,
+            group=batch.group_of[rows],
+            node=rows if len(batch.wirings) > 1 else batch.place[rows],
+            **measures,
+        )
+
+    def _kept_floors(self, rows: np.ndarray, moment: Moment) -> np.ndarray:
+        """Give each agent's sampling floor. It is kept while the teachers stay the same."""
+        changing = self.batch.plan.teachers_learn or self.setup.ages is not None
+        when, version = moment if changing else moment[:1], self.population.version
+        if self._floors_are_for != (version, *when):
+            self._floors_are_for, self._floors[:] = (version, *when), np.nan
+        mixtures = self.batch.mixtures.own_mixture[rows]
+        if (missing := np.isnan(self._floors[mixtures])).any():
+            needed, first = np.unique(mixtures[missing], return_index=True)
+            self._floors[needed] = sampling_floors(self.batch, rows[missing][first], when)
+        return self._floors[mixtures]
+
+    def _record_curves(self, rows: np.ndarray, moment: Moment, agreement: np.ndarray) -> None:
+        """Average the learners' agreement with their teachers, for each replicate and input."""
+        batch, size = self.batch, self.batch.plan.size
+        learns = self.population.learns[rows].reshape(-1, size, 1)
+        if learns.any():
+            totals = (agreement.reshape(len(learns), size, -1) * learns).sum(axis=1, dtype=float)
+            inputs = batch.taught[batch.replicate_of[rows[::size]]]
+            means = np.take_along_axis(totals, inputs, axis=1) / np.maximum(learns.sum(axis=1), 1)
+            some = learns.any(axis=(1, 2))
+            first = rows[::size, None][some]
+            self.add("curves", moment, first, input=inputs[some], agreement=means[some].round(6))
+
+    def record_forms(self, rows: np.ndarray, moment: Moment) -> None:
+        batch, population, measure = self.batch, self.population, self.setup.measure
+        if not (measure.forms and measure.sample):
+            return
+        entries, corpus = population.tableaux.inputs, population.traits["production"] == CORPUS
+        input_shares = batch.input_shares()
+        sample = measure.forms_sample or max(measure.sample, FORMS_SAMPLE)
+        # Corpus speakers are sampled separately, because they have no forms for the test items.
+        for part in filter(len, [rows[corpus[rows]], rows[~corpus[rows]]]):
+            inputs = (batch.taught if corpus[part[0]] else batch.inputs)[batch.replicate_of[part]]
+            keys = streams.key(population.keys[part], streams.FORMS, *moment)
+            shares, asked = population.speech(part, inputs, keys, sample, EXACT_IF_CHEAP)
+            sizes = entries["forms"][asked["input"]]
+            column = asked["input"] if input_shares.shape[1] > 1 else 0
+            self.add(
+                "forms",
+                moment,
+                asked["row"].repeat(sizes),
+                input=asked["input"].astype(np.int32).repeat(sizes),
+                form=ragged(entries["first_form"][asked["input"]], sizes),
+                probability=shares[:, 0],
+                exact=asked["exact"].repeat(sizes),
+                input_share=input_shares[asked["row"], column].repeat(sizes),
+            )
+
+    def record_utterances(self, rows: np.ndarray, moment: Moment, log: np.ndarray) -> None:
+        """`log` has a row for each listener, with blanks where a listener stopped early."""
+        spoken = log["speaker"] >= 0
+        said, tableaux = log[spoken], self.population.tableaux
+        own_forms = tableaux.candidates["form"][said["own"]].astype(int)
+        self.add(
+            "utterances",
+            moment,
+            rows.repeat(spoken.sum(axis=1)),
+            speaker=self.batch.ids[said["speaker"]],
+            input=tableaux.forms["input"][said["form"]],
+            own_form=np.where(said["own"] < 0, -1, own_forms),
+            **{column: said[column] for column in ("form", "kind", "updated")},
+        )

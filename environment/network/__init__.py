@@ -1,0 +1,1 @@
+"""Who can speak to whom: graphs, their files, and where each group sits on them."""

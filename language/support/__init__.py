@@ -1,0 +1,1 @@
+"""What every layer needs: errors, files, sections of settings, and users' Python files."""

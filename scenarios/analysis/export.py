@@ -1,0 +1,52 @@
+"""A grammar that was learned in a run, with its tableaux, ready to write for Praat."""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from tradita.agents.grammar import Grammar, grammar_of
+from tradita.agents.groups import ResolvedGroup
+from tradita.environment.plan import Plan
+from tradita.language.support.errors import TraditaError
+from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.storage.saved_population import ONE_CELL_ONLY
+
+
+def learned_grammar(results: Results, agent: int | None = None, replicate: int = 1) -> Grammar:
+    """Give an agent's last grammar; by default the last child's.
+
+    This reads the run's scenario again, and so runs any Python file that the scenario names.
+    """
+    if results.swept:
+        raise TraditaError(f"this folder {ONE_CELL_ONLY}")
+    ranks, agents = (results.table(name, replicate=replicate) for name in ("ranks", "agents"))
+    if agents.empty:
+        raise TraditaError(f"there is no replicate {replicate}")
+    agent = agents["agent"].iloc[-1] if agent is None else agent
+    if (own := agents[agents["agent"] == agent]).empty:
+        raise TraditaError(f"replicate {replicate} has no agent {agent}")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in results.files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
+        plan = Scenario.load(folder).plan()
+    group = _born_into(plan, replicate, own.iloc[0])
+    if group.settings.production == "corpus":
+        raise TraditaError(f"agent {agent} speaks from the corpus, and has no grammar")
+    last = ranks.loc[ranks["agent"] == agent, "rank"].tail(len(plan.language.constraints))
+    return grammar_of(plan.language, group, group.traits, last.tolist())
+
+
+def _born_into(plan: Plan, replicate: int, first_seen: pd.Series) -> ResolvedGroup:
+    """Find the group whose theory an agent keeps for life. A node may have a variant of it."""
+    if first_seen["role"] == "teacher" and first_seen["agent"] > plan.teachers:
+        if len({b.settings.theory for b in plan.child_groups}) > 1:
+            raise TraditaError(
+                "this agent was never measured as a child, so its theory is not on record"
+            )
+        return plan.child_groups[0]
+    place = list(map(str, plan.wiring(replicate).nodes)).index(first_seen["node"])
+    seated = plan.groups[plan.place_groups[place]]
+    return next(b for b in (seated, *plan.groups) if b.settings.name == first_seen["group"])

@@ -1,0 +1,391 @@
+"""The results of a run: tidy tables, and what can be worked out from them."""
+
+import math
+import os
+import tomllib
+from dataclasses import replace
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tradita.environment.measures.tables import plain
+from tradita.language.support.errors import TraditaError, unknown
+from tradita.scenarios.analysis import likelihood, statistics, transmission
+from tradita.scenarios.analysis.likelihood import Likelihood
+from tradita.scenarios.storage.folder import SCENARIO, Files, open_folder, refuse_if_used
+from tradita.scenarios.storage.manifest import Manifest
+from tradita.scenarios.storage.table_files import FORMATS, read_batches
+
+# As much of any table as the command line loads: to draw it, or only to print a summary.
+DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
+_SMALL = ("outcomes", "summary", "comparisons", "network")
+_ASKED_BY = {
+    "utterances": "measure.utterances = true",
+    "acquisition": "acquisition.threshold or acquisition.constraint",
+    "curves": "a learner, and measure.sample above 0",
+}
+
+
+class Results:
+    """The tables of a run. `agents`, `ranks`, `forms` and the others are DataFrames.
+
+    Results come from `tradita.run`, `tradita.results_of` or `Results.load`.
+
+    Parameters
+    ----------
+    manifest : Manifest
+        What the folder's run.json holds.
+    files : dict of str to bytes
+        The scenario and its inputs.
+    tables : dict of str to pyarrow.Table
+    excerpt : str
+        What was kept, if only part of a large folder was loaded.
+
+    Examples
+    --------
+    >>> results = tradita.run(tradita.Scenario(language="coda.csv", rounds=2))
+    >>> results.agents.query("role == 'child'")["heard"].tolist()
+    [0, 100, 200]
+    """
+
+    def __init__(
+        self, manifest: Manifest, files: Files, tables: dict[str, pa.Table], excerpt: str = ""
+    ) -> None:
+        self.manifest, self.files, self.excerpt = manifest, files, excerpt
+        self._tables, self._frames = tables, dict[str, pd.DataFrame]()
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], most_rows: int | None = None) -> "Results":
+        """Open a results folder. This runs none of the code in it.
+
+        Parameters
+        ----------
+        folder : path
+        most_rows : int, optional
+            Cut large tables to the first replicates, and then to a share of the agents.
+            `outcomes`, `summary` and `comparisons` always cover every run.
+
+        Returns
+        -------
+        Results
+
+        Examples
+        --------
+        >>> _ = tradita.run(tradita.Scenario(language="coda.csv", rounds=2), "out")
+        >>> len(tradita.Results.load("out").outcomes)
+        1
+        """
+        folder = Path(folder)
+        manifest = Manifest.read_complete(folder)
+        names = [name for name in manifest.tables if not (most_rows and name == "utterances")]
+        largest = max(manifest.tables[name]["rows"] for name in names if name not in _SMALL)
+        share = min((most_rows or math.inf) / max(largest, 1), 1)
+        replicates = max(int(manifest.replicates * share), 1)
+        stride = math.ceil(replicates / (manifest.replicates * share))
+
+        def cut(batch: pa.RecordBatch) -> pa.RecordBatch:
+            kept = batch["replicate"].to_numpy() <= replicates
+            if stride > 1 and "agent" in batch.schema.names:
+                agent = batch["agent"].to_numpy()
+                kept &= (agent <= 20) | (agent * 0.6180339887 % 1 < 1 / stride)
+            return batch.filter(kept)
+
+        tables = {}
+        for name in names:
+            schema = manifest.schema(name)
+            batches = read_batches(manifest.path(folder, name), schema)
+            whole = share == 1 or name in _SMALL
+            tables[name] = pa.Table.from_batches(batches if whole else map(cut, batches), schema)
+        paths = [folder / SCENARIO, *(p for p in (folder / "inputs").rglob("*") if p.is_file())]
+        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        parts = [f"the first {replicates:,} replicates"] * (replicates < manifest.replicates)
+        return cls(
+            manifest, files, tables, " and ".join(parts + [f"one agent in {stride}"] * (stride > 1))
+        )
+
+    def save(self, folder: str | os.PathLike[str], format: str = "csv") -> None:
+        """Write the tables, the scenario and its inputs to a folder.
+
+        Parameters
+        ----------
+        folder : path
+            It must be new or empty.
+        format : {"csv", "parquet"}
+
+        Examples
+        --------
+        >>> results = tradita.run(tradita.Scenario(language="coda.csv", rounds=2))
+        >>> results.save("saved")
+        >>> Path("saved", "agents.csv").exists()
+        True
+        """
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        if self.excerpt:
+            raise TraditaError(
+                f"these results hold only {self.excerpt}. Load them whole to save them"
+            )
+        refuse_if_used(Path(folder))
+        manifest = replace(self.manifest, table_format=format, complete=False, tables={})
+        with open_folder(Path(folder), manifest, self.files) as opened:
+            for name in dict.fromkeys([*self._tables, *STATISTICS]):
+                opened.write_whole(name, self._arrow(name))
+            opened.finish()
+
+    def _arrow(self, name: str) -> pa.Table:
+        if name not in self._tables and name in STATISTICS:
+            self._tables[name] = statistic(name, self.outcomes, self.swept, self.outcome)
+        if name not in self._tables:
+            raise TraditaError(
+                f"this run has no {name} table; it needs {_ASKED_BY.get(name, 'other settings')}"
+            )
+        return self._tables[name]
+
+    def has(self, name: str) -> bool:
+        """Say whether a table was recorded, and has any rows.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> results = tradita.run(tradita.Scenario(language="coda.csv", rounds=2))
+        >>> results.has("forms"), results.has("utterances")
+        (True, False)
+        """
+        return name in self._tables and len(self._tables[name]) > 0
+
+    def table(self, name: str, *columns: str, **where: Any) -> pd.DataFrame:
+        """Return a table, or some of its columns and rows.
+
+        Parameters
+        ----------
+        name : str
+        *columns : str
+            By default, all.
+        **where
+            Keep the rows that have these values.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> results = tradita.run(tradita.Scenario(language="coda.csv", rounds=2))
+        >>> results.table("ranks", "constraint", "rank", role="child", round=0)
+          constraint   rank
+        0      *Coda  100.0
+        1   *Complex  100.0
+        2        Max  100.0
+        """
+        whole = not (columns or where)
+        if name in self._frames and whole:
+            return self._frames[name]
+        table = self._arrow(name)
+        for column in set(columns).union(where).difference(table.column_names):
+            raise unknown("column", column, table.column_names)
+        table = table.select(list(dict.fromkeys([*columns, *where]))) if columns else table
+        for column, value in where.items():
+            table = table.filter(pc.field(column) == value)
+        table = table.select(columns or table.column_names)
+        frame = table.cast(plain(table.schema)).to_pandas()
+        return self._frames.setdefault(name, frame) if whole else frame
+
+    agents = property(lambda self: self.table("agents"), doc="Each agent at each measured round.")
+    ranks = property(lambda self: self.table("ranks"), doc="The ranks at those rounds.")
+    forms = property(lambda self: self.table("forms"), doc="Speech at each generation's end.")
+    curves = property(lambda self: self.table("curves"), doc="Learning curves for each input.")
+    acquisition = property(lambda self: self.table("acquisition"), doc="Times and orders.")
+    utterances = property(lambda self: self.table("utterances"), doc="The utterance log.")
+    network = property(lambda self: self.table("network"), doc="The first replicate's edges.")
+    outcomes = property(lambda self: self.table("outcomes"), doc="One row for each run.")
+    summary = property(lambda self: self.table("summary"), doc="Statistics for each cell.")
+    comparisons = property(lambda self: self.table("comparisons"), doc="Paired tests.")
+
+    @property
+    def swept(self) -> list[str]:
+        """The columns that tell the cells apart."""
+        return self.manifest.swept
+
+    @property
+    def lacks_agents(self) -> bool:
+        """Whether this is an excerpt that leaves some agents out."""
+        return "one agent in" in self.excerpt
+
+    @property
+    def notes(self) -> list[str]:
+        """What the run told its user."""
+        return self.manifest.notes
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The scenario that was run, as nested dicts."""
+        return tomllib.loads(self.files[SCENARIO].decode())
+
+    @property
+    def outcome(self) -> str:
+        """The measure that `comparisons` is about."""
+        return self.settings.get("report", {}).get("outcome", "jsd")
+
+    @property
+    def first_cell(self) -> dict[str, Any]:
+        """The first cell's value of each swept key."""
+        return {key: self.outcomes[key].iloc[0] for key in self.swept}
+
+    def cell(self, name: str, labels: dict[str, Any] | None = None) -> pd.DataFrame:
+        """Return one cell's part of a table.
+
+        Parameters
+        ----------
+        name : str
+        labels : dict, optional
+            A value for each swept key. `first_cell` is such a dict.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> sweep = {"children.plasticity": [0.01, 1]}
+        >>> results = tradita.run(tradita.Scenario(language="coda.csv", replicates=5, sweep=sweep))
+        >>> len(results.cell("outcomes", {"children.plasticity": 1}))
+        5
+        """
+        table, labels = self.table(name), labels or {}
+        for key, value in labels.items():
+            if key not in self.swept:
+                raise unknown("swept key", key, self.swept)
+            if value not in set(self.outcomes[key]):
+                raise unknown(f"value of {key}", value, map(str, self.outcomes[key].unique()))
+            table = table[table[key] == value]
+        if missing := [key for key in self.swept if key not in labels]:
+            raise TraditaError(
+                f"these results hold a sweep. Say which cell, by a value of {missing[0]}"
+            )
+        return table
+
+    def compare(self, measure: str) -> pd.DataFrame:
+        """Test each two cells that differ in one key, replicate against the same replicate.
+
+        Parameters
+        ----------
+        measure : str
+            A column of `outcomes`.
+
+        Returns
+        -------
+        DataFrame
+            Like `comparisons`.
+
+        Examples
+        --------
+        >>> sweep = {"children.plasticity": [0.01, 1]}
+        >>> results = tradita.run(tradita.Scenario(language="coda.csv", replicates=5, sweep=sweep))
+        >>> results.compare("updates")[["a", "b", "pairs"]]
+              a    b  pairs
+        0  0.01  1.0      5
+        """
+        return statistics.compare(self.outcomes, self.swept, measure)
+
+    @cached_property
+    def languages(self) -> pd.DataFrame:
+        """Each agent's language at each generation's end: the likeliest form for each input."""
+        return transmission.languages(self.forms, self.swept)
+
+    def transitions(self, labels: dict[str, Any] | None = None) -> transmission.Transitions:
+        """Estimate how often a teacher of one language is followed by a teacher of another.
+
+        Parameters
+        ----------
+        labels : dict, optional
+            In a sweep, the cell.
+
+        Returns
+        -------
+        Transitions
+            `counts`, the `matrix` of shares, and its `stationary` distribution.
+
+        Examples
+        --------
+        >>> scenario = tradita.Scenario(language="irregular", generations=5, rounds=5)
+        >>> tradita.run(scenario).transitions().counts.to_dict()
+        {'A': {'A': 4}}
+        """
+        labelled = transmission.languages(self.cell("forms", labels), [])
+        return transmission.transitions(labelled, self.cell("agents", labels))
+
+    def fit(self, labels: dict[str, Any] | None = None) -> pd.DataFrame:
+        """Set what the last children learned beside what their first teachers say.
+
+        Parameters
+        ----------
+        labels : dict, optional
+            In a sweep, the cell.
+
+        Returns
+        -------
+        DataFrame
+            `input`, `form`, `input_share`, and the `observed` and `learned` probabilities.
+
+        Examples
+        --------
+        >>> tradita.run("coda.csv").fit()[["form", "observed", "learned"]].head(2).round(1)
+          form  observed  learned
+        0  pat       0.9      0.9
+        1   pa       0.1      0.1
+        """
+        return likelihood.fit(self.cell("forms", labels))
+
+    def likelihood(self) -> Likelihood:
+        """Score the first cell's corpus under the last children's mean speech.
+
+        Returns
+        -------
+        Likelihood
+
+        Examples
+        --------
+        >>> round(tradita.run("coda.csv").likelihood().tokens)
+        130
+        """
+        if not self.manifest.total_frequency:
+            raise TraditaError("a likelihood needs corpus teachers")
+        return likelihood.likelihood(self.fit(self.first_cell), self.manifest.total_frequency)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self._tables.items())
+        return f"<Results of {self.manifest.name}: {sizes}>"
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        table = self.summary.dropna(axis=1, how="all").to_html(index=False, na_rep="", max_rows=60)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{notes}{table}</div>'
+
+
+STATISTICS = ("summary", "comparisons")
+
+
+def statistic(name: str, outcomes: pd.DataFrame, swept: list[str], outcome: str) -> pa.Table:
+    table = (
+        statistics.summarise(outcomes, swept)
+        if name == "summary"
+        else statistics.compare(outcomes, swept, outcome)
+    )
+    made = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
+    return made.cast(
+        pa.schema(
+            (f.name, pa.string() if pa.types.is_null(f.type) else f.type) for f in made.schema
+        )
+    )

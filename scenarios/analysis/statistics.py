@@ -1,0 +1,146 @@
+"""Statistics over replicates: a summary of each cell, and paired comparisons between cells."""
+
+import itertools
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tradita.environment.measures.catalogue import OUTCOMES, TIMES
+
+QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9}
+STATISTICS = ("mean", "mean_low", "mean_high", *QUANTILES, "median_low", "median_high", "censored")
+RESAMPLES = 2000
+ALL_PAIRS_UP_TO = 8  # with more values of a key than this, only neighbouring ones are compared
+
+
+def by_cell(table: pd.DataFrame, swept: Sequence[str]) -> list[tuple[tuple, pd.DataFrame]]:
+    """Split a table into its cells, in the order of the sweep."""
+    return list(table.groupby(list(swept), sort=False)) if swept else [((), table)]
+
+
+def summarise(outcomes: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
+    rows = []
+    for labels, cell in by_cell(outcomes, swept):
+        for measure in OUTCOMES:
+            values = cell[measure].dropna().to_numpy(float)
+            if len(values) and (measure not in TIMES or cell["jsd"].notna().any()):
+                found = (
+                    describe_times(values, cell["converged"].to_numpy())
+                    if measure in TIMES
+                    else describe(values)
+                )
+                rows.append(
+                    (*labels, measure, len(values), *(found.get(s, np.nan) for s in STATISTICS))
+                )
+    return pd.DataFrame(rows, columns=[*swept, "measure", "replicates", *STATISTICS])
+
+
+def describe(values: np.ndarray) -> dict[str, float]:
+    """The mean and the quantiles, with 95% percentile-bootstrap intervals for mean and median."""
+    found = dict(zip(QUANTILES, np.quantile(values, list(QUANTILES.values())), strict=True))
+    found["mean"] = values.mean()
+    if len(values) > 1:
+        from scipy import stats
+
+        def both(sample: np.ndarray, axis: int) -> np.ndarray:
+            return np.stack([sample.mean(axis), np.median(sample, axis)])
+
+        batch, rng = max(200_000 // len(values), 1), np.random.default_rng(0)
+        drawn = stats.bootstrap(
+            (values,), both, n_resamples=RESAMPLES, batch=batch, method="percentile", rng=rng
+        )
+        found["mean_low"], found["median_low"] = drawn.confidence_interval.low
+        found["mean_high"], found["median_high"] = drawn.confidence_interval.high
+    return found
+
+
+def survival(
+    times: np.ndarray, converged: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Kaplan-Meier: each time, the share not yet converged after it, and Greenwood's 95% band."""
+    from scipy import stats
+
+    curve = stats.ecdf(stats.CensoredData.right_censored(times, ~converged)).sf
+    with warnings.catch_warnings(action="ignore"):  # the band is undefined once nobody is left
+        low, high = (np.nan_to_num(side.probabilities) for side in curve.confidence_interval())
+    return curve.quantiles, curve.probabilities, low, high
+
+
+def describe_times(times: np.ndarray, converged: np.ndarray) -> dict[str, float]:
+    """Quantiles of a time that is censored where a run reached its limit. NaN lies beyond it."""
+    found = {"censored": 1 - converged.mean()}
+    if len(times) == 1:
+        return found | dict.fromkeys(QUANTILES, times[0] if converged[0] else np.nan)
+    at, left, low, high = survival(times, converged)
+
+    def first_down_to(curve: np.ndarray, share: float) -> float:
+        reached = at[curve <= share + 1e-12]
+        return reached[0] if len(reached) else np.nan
+
+    found |= {name: first_down_to(left, 1 - share) for name, share in QUANTILES.items()}
+    return found | {"median_low": first_down_to(low, 0.5), "median_high": first_down_to(high, 0.5)}
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """Adjust p-values by Holm's step-down method."""
+    order = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+class _Test(NamedTuple):
+    pairs: int
+    b_minus_a: float
+    b_higher: int
+    b_lower: int
+    test: str
+    p: float
+
+
+def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.DataFrame:
+    """Test each two cells that differ in one key, replicate against the same replicate."""
+    cells = dict(by_cell(outcomes, swept))
+    rows = []
+    for k, key in enumerate(swept):
+        levels = list(dict.fromkeys(labels[k] for labels in cells))
+        pairs = (
+            itertools.combinations(levels, 2)
+            if len(levels) <= ALL_PAIRS_UP_TO
+            else itertools.pairwise(levels)
+        )
+        for one, other in pairs:
+            for labels in (labels for labels in cells if labels[k] == one):
+                held = ", ".join(
+                    f"{n} = {v}" for n, v in zip(swept, labels, strict=True) if n != key
+                )
+                found = _paired(
+                    cells[labels], cells[(*labels[:k], other, *labels[k + 1 :])], measure
+                )
+                if found:
+                    rows.append((measure, key, str(one), str(other), held, *found))
+    columns = ["measure", "key", "a", "b", "where", *_Test._fields]
+    table = pd.DataFrame(rows, columns=columns)
+    return table.assign(p_holm=holm(table["p"].to_numpy(float)))
+
+
+def _paired(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test | None:
+    from scipy import stats
+
+    change = b[measure].to_numpy(float) - a[measure].to_numpy(float)
+    if measure in TIMES:  # a pair is decided only if the earlier of its two times was really seen
+        seen_a, seen_b = a["converged"].to_numpy(), b["converged"].to_numpy()
+        higher = int((seen_a & ((change > 0) | ((change == 0) & ~seen_b))).sum())
+        lower = int((seen_b & ((change < 0) | ((change == 0) & ~seen_a))).sum())
+        p = stats.binomtest(higher, higher + lower).pvalue if higher + lower else 1.0
+        size = change.mean() if (seen_a & seen_b).all() else np.nan
+        return _Test(len(change), size, higher, lower, "sign", float(p))
+    change = change[~np.isnan(change)]
+    if not len(change):
+        return None
+    p = stats.wilcoxon(change[change != 0]).pvalue if change.any() else 1.0
+    higher, lower = int((change > 0).sum()), int((change < 0).sum())
+    return _Test(len(change), change.mean(), higher, lower, "signed-rank", float(p))

@@ -1,0 +1,103 @@
+"""A study is cut into jobs: a few replicates of one cell, run side by side in one population."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tradita.agents.engine.threads import HaltedError, Threads
+from tradita.environment.plan import Plan
+from tradita.environment.simulation import Simulation
+from tradita.scenarios.analysis.outcomes import outcomes
+from tradita.scenarios.scenario import Cell
+
+Tables = dict[str, pa.Table]
+TABLES = ("agents", "ranks", "forms", "curves", "acquisition", "utterances", "network", "outcomes")
+
+# A job is large enough that Python's overhead is slight, and small enough that a kill loses little.
+_EVALUATIONS, _ROWS, _AGENTS = 2e7, 400_000, 4000
+_RECORDED_EDGES = 200_000
+
+
+class Job(NamedTuple):
+    number: int
+    cell: int
+    replicates: range
+
+
+def split(cells: Sequence[Cell], replicates: int) -> list[Job]:
+    """The cuts depend on the scenario alone, so that any machine can resume a run."""
+    jobs: list[Job] = []
+    for c, cell in enumerate(cells):
+        parts = -(-replicates // _batch_size(cell.plan))
+        ends = [1 + replicates * part // parts for part in range(parts + 1)]
+        for part in map(range, ends, ends[1:]):
+            jobs.append(Job(len(jobs), c, part))
+    return jobs
+
+
+def _batch_size(plan: Plan) -> int:
+    if any(group.agent_class for group in plan.groups):  # Mesa agents need a model each
+        return 1
+    setup = plan.setup
+    inputs = 1 if setup.language.random_input else len(plan.language.inputs)
+    measured = 1 + (setup.rounds / setup.measure.every if setup.measure.every else 0)
+    sampled = plan.size * inputs * setup.measure.sample * (2 * measured + 20)
+    heard = 2 * plan.listens.sum() * setup.rounds * setup.utterances
+    walk = 1 + max(group.anneals * group.traits["t_steps"] for group in plan.groups)
+    size = _EVALUATIONS / max((heard + sampled) * walk * setup.generations, 1)
+    # A round costs Python the same for any batch, and a run that may stop early is mostly short.
+    least = 100 if setup.convergence.stop else 4 * walk * (heard + sampled < 1e6)
+    edges = (
+        len(plan.fixed_wiring.weights) if plan.fixed_wiring else plan.size * setup.network.degree
+    )
+    return int(
+        max(min(max(size, least), _ROWS / plan.rows, _AGENTS / plan.size, 1e6 / max(edges, 1)), 1)
+    )
+
+
+def run_job(
+    cell: Cell, replicates: range, threads: Threads, progress: Callable[[float], None] | None = None
+) -> Tables:
+    """`progress` is told of each further share of a replicate that is done."""
+    plan = cell.plan
+    if any(group.agent_class for group in plan.groups):
+        from tradita.environment.community import Community
+
+        model = Community(plan, replicate=replicates[0], workers=threads)
+        simulation, step = model.simulation, model.step
+    else:
+        alone = plan.has_plugins  # Python code takes turns anyway
+        simulation = Simulation(plan, replicates, Threads(1, threads.halt) if alone else threads)
+        simulation.begin()
+        step = simulation.step
+
+    rounds, told = plan.setup.rounds + 1, 0.0
+    while True:
+        position = (simulation.generation - 1) * rounds + simulation.round
+        done = 1.0 if simulation.finished else position / (rounds * plan.setup.generations)
+        if progress and (done - told > 0.002 or simulation.finished):
+            progress((done - told) * len(replicates))
+            told = done
+        if simulation.finished:
+            return tables_of(simulation, cell.labels, release=True)
+        if threads.halt[0]:
+            raise HaltedError
+        step()
+
+
+def tables_of(simulation: Simulation, labels: dict[str, object], release: bool = False) -> Tables:
+    """Give a simulation's tables so far, each with the cell's labels in front."""
+    tables = {"outcomes": outcomes(simulation)}
+    tables |= simulation.recorder.tables(release)
+    wiring = simulation.batch.wirings[0]
+    if simulation.batch.replicates[0] == 1 and len(wiring.weights) <= _RECORDED_EDGES:
+        nodes = pa.array(map(str, wiring.nodes), pa.string())
+        ends = {"speaker": nodes.take(wiring.speakers), "listener": nodes.take(wiring.listeners)}
+        ones = np.ones(len(wiring.weights), np.int32)
+        tables["network"] = pa.table({"replicate": ones, **ends, "weight": wiring.weights})
+    for name, table in tables.items():
+        for k, (key, label) in enumerate(labels.items()):
+            tables[name] = table = table.add_column(k, key, pa.repeat(label, len(table)))
+    return tables

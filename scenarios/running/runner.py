@@ -1,0 +1,201 @@
+"""Run a scenario: into memory, or into a folder that a stopped run can take up again."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from tradita.agents.engine.threads import Threads
+from tradita.language.language import Language
+from tradita.language.support.errors import TraditaError, unknown
+from tradita.scenarios.analysis.results import STATISTICS, Results, statistic
+from tradita.scenarios.running import warnings
+from tradita.scenarios.running.executors import Deliver, Progress, run_here, run_on_cluster
+from tradita.scenarios.running.jobs import TABLES, Job, Tables, split, tables_of
+from tradita.scenarios.running.snapshot import fingerprint, snapshot
+from tradita.scenarios.scenario import Cell, Scenario
+from tradita.scenarios.storage.folder import open_folder
+from tradita.scenarios.storage.manifest import Manifest
+from tradita.scenarios.storage.saved_population import kinds_of_grammar
+from tradita.scenarios.storage.table_files import FORMATS
+
+if TYPE_CHECKING:
+    from tradita.environment.community import Community
+
+log = logging.getLogger("tradita")
+
+
+class Study:
+    """A scenario that has been read and checked, and cut into jobs."""
+
+    def __init__(self, scenario: Scenario | str | os.PathLike[str]) -> None:
+        self.scenario = scenario = (
+            scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
+        )
+        languages: dict[Any, Language] = {}
+        self.cells = scenario.cells(languages)
+        self.files = snapshot(scenario, self.cells, languages)
+        self.jobs = split(self.cells, scenario.replicates)
+        self.runs = len(self.cells) * scenario.replicates
+        plan = self.cells[0].plan
+        corpus = all(b.settings.production == "corpus" for b in plan.groups if b.teacher)
+        total = float(plan.language.frequencies.sum()) * (
+            corpus and not plan.setup.language.random_input
+        )
+        self.manifest = Manifest(
+            name=scenario.name,
+            fingerprint=fingerprint(self.files),
+            swept=scenario.swept,
+            replicates=scenario.replicates,
+            total_frequency=total,
+            grammars=kinds_of_grammar(plan),
+        )
+        self._note(warnings.before_running(self.cells))
+
+    def _note(self, found: list[str]) -> None:
+        self.manifest.notes += found
+        for note in found:
+            log.warning(note)
+
+    def _execute(
+        self,
+        jobs: Sequence[Job],
+        workers: int | None,
+        scheduler: Any,
+        deliver: Deliver,
+        progress: Progress | None,
+    ) -> None:
+        progress = progress or (lambda runs: None)
+        progress(self.runs - sum(len(job.replicates) for job in jobs))
+        if scheduler is None:
+            run_here(self.cells, jobs, workers, deliver, progress)
+        elif jobs:
+            run_on_cluster(self.cells, jobs, scheduler, deliver, progress)
+
+    def in_memory(self, workers: int | None, scheduler: Any, progress: Progress | None) -> Results:
+        parts: dict[int, Tables] = {}
+        self._execute(
+            self.jobs, workers, scheduler, lambda job, t: parts.update({job.number: t}), progress
+        )
+        tables = {}
+        for name in TABLES:
+            if found := [parts[k][name] for k in sorted(parts) if name in parts[k]]:
+                tables[name] = pa.concat_tables(found)
+        results = Results(self.manifest, self.files, tables)
+        self._note(warnings.after_running(self.cells, results.outcomes))
+        return results
+
+    def to_folder(
+        self, out: Path, format: str, workers: int | None, scheduler: Any, progress: Progress | None
+    ) -> bool:
+        """Say whether there was anything left to do."""
+        if format not in FORMATS:
+            raise unknown("format", format, FORMATS)
+        self.manifest.table_format, cores = format, Threads(workers).workers
+        with open_folder(out, self.manifest, self.files) as folder:
+            if folder.manifest.complete:
+                log.warning(f"{out} already holds this run, so nothing was run again.")
+                return False
+            self.manifest = folder.manifest
+            left = [job for job in self.jobs if not folder.has_part(job.number)]
+            self._execute(
+                left, workers, scheduler, lambda job, t: folder.write_part(job.number, t), progress
+            )
+
+            def gather(name: str) -> None:
+                folder.write(name, folder.read_parts(name, len(self.jobs)))
+
+            with ThreadPoolExecutor(cores) as pool:
+                list(pool.map(gather, TABLES))
+            self.manifest.tables = {
+                name: self.manifest.tables[name] for name in TABLES if name in self.manifest.tables
+            }
+            outcomes = pa.Table.from_batches(
+                folder.read_parts("outcomes", len(self.jobs))
+            ).to_pandas()
+            for name in STATISTICS:
+                folder.write_whole(
+                    name,
+                    statistic(name, outcomes, self.scenario.swept, self.scenario.report.outcome),
+                )
+            self._note(warnings.after_running(self.cells, outcomes))
+            folder.finish()
+            return True
+
+
+def run(
+    scenario: Scenario | str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: Any = None,
+    format: str = "csv",
+    progress: Callable[[float], None] | None = None,
+) -> Results:
+    """Run every replicate of every cell. The same seed gives the same tables wherever they run.
+
+    Parameters
+    ----------
+    scenario : Scenario, or whatever `Scenario.load` takes
+    out : path, optional
+        A folder for the results. Work goes there as it is finished, and the same call carries
+        on after an interruption. By default everything stays in memory.
+    workers : int, optional
+        Cores to use. By default, all.
+    scheduler : Dask client or address, optional
+    format : {"csv", "parquet"}
+    progress : function, optional
+        It is called with each further number of runs that are done.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> results = tradita.run(tradita.Scenario(language="coda.csv", replicates=3, rounds=5))
+    >>> results.outcomes["replicate"].tolist()
+    [1, 2, 3]
+    """
+    study = Study(scenario)
+    if out is None:
+        return study.in_memory(workers, scheduler, progress)
+    study.to_folder(Path(out), format, workers, scheduler, progress)
+    return Results.load(out)
+
+
+def results_of(model: "Community") -> Results:
+    """Return the tables of a model that was stepped by hand, as far as it has come.
+
+    Parameters
+    ----------
+    model : Community
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> model = tradita.Community(tradita.Scenario(language="coda.csv"))
+    >>> model.step()
+    >>> tradita.results_of(model).agents["round"].tolist()
+    [0, 0, 1, 1]
+    """
+    plan, simulation = model.plan, model.simulation
+    if not any(
+        c["generation"][0] == simulation.generation for c in simulation.recorder.chunks["agents"]
+    ):
+        raise TraditaError("nothing has been measured in this generation yet")
+    replicate = int(simulation.batch.replicates[0])
+    scenario = Scenario(**plan.setup.settings(defaults=False), replicates=replicate)
+    files = snapshot(scenario, [Cell({}, plan)], {})
+    return Results(
+        Manifest("community", fingerprint(files), [], replicate, 0, kinds_of_grammar(plan)),
+        files,
+        tables_of(simulation, {}),
+    )

@@ -1,0 +1,84 @@
+"""What a scenario's first teacher says, at the scenario's speed or at a range of speeds."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tradita.agents.engine import streams
+from tradita.agents.grammar import grammar_of
+from tradita.language.support.errors import TraditaError
+from tradita.scenarios.scenario import Scenario
+
+SPEEDS = (3, 1.5, 1, 0.5, 0.3, 0.1, 0.03, 0.01)
+
+
+def speak(
+    scenario: Scenario | str | os.PathLike[str],
+    *,
+    samples: int | None = None,
+    t_steps: Sequence[float] | None = None,
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """Return the first teacher's output distribution as a table.
+
+    Parameters
+    ----------
+    scenario : Scenario, or whatever `Scenario.load` takes
+    samples : int, optional
+        Utterances for each input. By default the distribution is worked out exactly.
+    t_steps : sequence of float, optional
+        Speeds to try in place of an annealing teacher's own. They make a first column.
+    workers : int, optional
+        Cores to use. By default, all.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `Grammar.distribution`.
+
+    Examples
+    --------
+    >>> teachers = {"noise": 0, "production": "annealing"}
+    >>> scenario = tradita.Scenario(language="fast-speech", teachers=teachers)
+    >>> said = tradita.speak(scenario, t_steps=[3, 0.1]).query("form == 'C'")
+    >>> said["probability"].round(2).tolist()
+    [0.4, 0.1]
+    """
+    if not isinstance(scenario, Scenario):
+        scenario = Scenario.load(scenario)
+    plan = scenario.plan()
+    group = plan.groups[plan.place_groups[0]]
+    if t_steps is not None:
+        if not group.anneals:
+            raise TraditaError("only an annealing teacher has a speed. Set teachers.production")
+        tables = {
+            t_step: speak(
+                scenario.set({"teachers.annealing.t_step": t_step}),
+                samples=samples,
+                workers=workers,
+            )
+            for t_step in t_steps
+        }
+        return pd.concat(tables, names=["t_step"]).reset_index(0).reset_index(drop=True)
+
+    language, seed, first = plan.language, plan.setup.seed, np.ones(1, dtype=int)
+    if plan.setup.language.random_input:
+        language = replace(language, tableaux=(language.tableaux[plan.drawn_inputs(first)[0]],))
+    if group.agent_class:  # a subclass may speak in its own way, and needs its model
+        from tradita.environment.community import Community
+
+        teacher = next(iter(Community(plan, workers=workers).agents))
+        said = (teacher.distribution(word, samples=samples) for word in language.inputs)
+        return pd.concat(said, ignore_index=True)
+    ranks = group.starting_ranks(streams.key(seed, 1, 1), first, first - 1)[0]
+    return grammar_of(language, group, group.traits, ranks).distribution(
+        samples=samples,
+        production=group.production,
+        annealing=group.settings.annealing.settings(),
+        slip=group.settings.slip,
+        seed=seed,
+        workers=workers,
+    )

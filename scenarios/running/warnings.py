@@ -1,0 +1,109 @@
+"""What a user must be told about a run, although nothing is wrong with the settings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tradita.agents.distribution import local_optima
+from tradita.agents.engine import streams
+from tradita.agents.engine.threads import Threads
+from tradita.agents.groups import ResolvedGroup
+from tradita.agents.population import Population
+from tradita.environment.network.membership import named_groups
+from tradita.environment.plan import Plan
+from tradita.scenarios.scenario import Cell
+
+_GRAMMARS, _INPUTS = 30, 100  # how many of each are searched for a second local optimum
+
+
+def before_running(cells: Sequence[Cell]) -> list[str]:
+    notes, flawless = list[str](), dict[tuple, bool]()
+    for cell in cells:
+        plan = cell.plan
+        notes += plan.language.notes
+        asked = sum(group.count for group, _ in named_groups(plan.setup))
+        if asked != plan.size and any(g.given("count") for g in plan.setup.children) and plan.graph:
+            children = plan.size - plan.teachers
+            notes.append(
+                f"The graph sets the numbers: {plan.teachers} teachers and {children} children."
+            )
+        notes += [_unranked_note(b) for b in plan.groups if _ignores_the_corpus(plan, b)]
+        for group in filter(_walks_until_frozen, plan.groups):
+            grammar = group.traits[["theory", "noise", "q", "learns"]].item()
+            same = plan.language, group.rank_ranges.tobytes(), grammar
+            if same not in flawless:
+                flawless[same] = _cannot_err(plan, group)
+            if flawless[same]:
+                later = group.teacher and (plan.setup.generations > 1 or plan.setup.ages)
+                notes.append(_cannot_err_note(str(group.settings.name), bool(later)))
+    return list(dict.fromkeys(notes))
+
+
+def _ignores_the_corpus(plan: Plan, group: ResolvedGroup) -> bool:
+    """Whether fixed teachers have all their ranks equal, although the language has a corpus."""
+    asked = group.settings
+    fixed = group.teacher and asked.count > 0 and not asked.learns and asked.production != "corpus"
+    unranked = group.saved_ranks is None and not np.ptp(group.rank_ranges)
+    return fixed and unranked and plan.language.has_corpus
+
+
+def _unranked_note(group: ResolvedGroup) -> str:
+    return (
+        f"The group '{group.settings.name}' has all its ranks equal, and does not speak by the "
+        "language's frequencies. Give it ranks; or learn some with `tradita run FILE --out "
+        'learned`, and set its population = "learned".'
+    )
+
+
+def _walks_until_frozen(group: ResolvedGroup) -> bool:
+    schedule = group.settings.annealing
+    return group.anneals and group.settings.count > 0 and not schedule.given("k_min", "unmoved")
+
+
+def _cannot_err_note(group: str, has_successors: bool) -> str:
+    why = "under their ranks the winner is the only local optimum, and every walk ends there."
+    if has_successors:
+        return f"Annealing cannot make the founders in '{group}' err: {why} Their successors may."
+    return (
+        f"Annealing cannot make the group '{group}' err: {why} Cut the schedule short with "
+        "annealing.k_min, or use a language with several local optima."
+    )
+
+
+def _cannot_err(plan: Plan, group: ResolvedGroup) -> bool:
+    """Search a sample of the group's evaluations, and of any that a learner might come to."""
+    population = Population(plan.language, [group], _GRAMMARS, 1, Threads(1))
+    rows, rng = np.arange(_GRAMMARS), np.random.default_rng(0)
+    keys = streams.key(0, rows)
+    population.bear(
+        rows, 0, group.starting_ranks(keys, *rng.integers(2**31, size=(2, _GRAMMARS))), keys
+    )
+    spread = (
+        np.ptp(population.ranks) + 10 if group.settings.learns else group.traits["noise"] + 1e-6
+    )
+    population.ranks[1:] += rng.normal(0, spread, population.ranks[1:].shape)
+    for i in rng.permutation(np.flatnonzero(plan.language.frequencies))[:_INPUTS].tolist():
+        violations = plan.language.tableaux[i].violations
+        if any(
+            np.ptp(violations[local_optima(population, row, i)], axis=0).any()
+            for row in rows.tolist()
+        ):
+            return False
+    return True
+
+
+def after_running(cells: Sequence[Cell], outcomes: pd.DataFrame) -> list[str]:
+    notes, runs = [], len(outcomes)
+    if away := int(outcomes["ranks_ran_away"].sum()):
+        notes.append(
+            f"Ranks ran away in {away:,} of {runs:,} runs: they spread further than any grammar "
+            "needs. The learners hear forms that no ranking gives, or their rule diverges here."
+        )
+    stops = any(cell.plan.setup.convergence.schedule != "measure" for cell in cells)
+    if stops and (capped := int((~outcomes["converged"]).sum())):
+        notes.append(
+            f"{capped:,} of {runs:,} runs reached their limit without converging. "
+            "They are kept, and their times count as censored."
+        )
+    return notes

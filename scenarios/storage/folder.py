@@ -1,0 +1,134 @@
+"""A results folder while it is being written: one run at a time, and nothing half-written."""
+
+import shutil
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from tradita.language.support.errors import TraditaError
+from tradita.language.support.files import TEMPORARY, atomically
+from tradita.scenarios.storage.manifest import MANIFEST, Manifest
+from tradita.scenarios.storage.table_files import BATCH_ROWS, write_table
+
+SCENARIO, NOT_SAVED = "scenario.toml", "not-saved.py"
+Files = dict[str, bytes]  # by their paths within a folder
+_LOCK, _PARTS = ".lock", "parts"
+
+
+class Folder:
+    """`manifest` is the folder's own if the same run was begun here before."""
+
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path, self.manifest = path, manifest
+
+    def _part(self, job: int) -> Path:
+        return self.path / _PARTS / f"{job}.zip"
+
+    def has_part(self, job: int) -> bool:
+        return self._part(job).exists()
+
+    def write_part(self, job: int, tables: Mapping[str, pa.Table]) -> None:
+        self._part(job).parent.mkdir(exist_ok=True)
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        with atomically(self._part(job)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+            for name, table in tables.items():
+                with (
+                    archive.open(name, "w", force_zip64=True) as file,
+                    pa.ipc.new_stream(file, table.schema, options=options) as writer,
+                ):
+                    writer.write_table(table, BATCH_ROWS)
+
+    def read_parts(self, name: str, jobs: int) -> Iterator[pa.RecordBatch]:
+        """Give one table's batches in order. Each part begins with an empty one."""
+        for job in range(jobs):
+            with zipfile.ZipFile(self._part(job)) as archive:
+                if name in archive.namelist():
+                    with archive.open(name) as file, pa.ipc.open_stream(file) as reader:
+                        yield pa.RecordBatch.from_pylist([], reader.schema)
+                        yield from reader
+
+    def write(self, name: str, batches: Iterator[pa.RecordBatch]) -> None:
+        """Write one of the final tables, if there is anything of it."""
+        if (first := next(batches, None)) is None:
+            return
+        sizes = [len(first)]
+
+        def counted() -> Iterator[pa.RecordBatch]:
+            yield first
+            for batch in filter(len, batches):
+                sizes[0] += len(batch)
+                yield batch
+
+        write_table(self.manifest.path(self.path, name), first.schema, counted())
+        self.manifest.describe(name, first.schema, sizes[0])
+
+    def write_whole(self, name: str, table: pa.Table) -> None:
+        empty = pa.RecordBatch.from_pylist([], table.schema)
+        self.write(name, iter([empty, *table.to_batches(BATCH_ROWS)]))
+
+    def finish(self) -> None:
+        self.manifest.complete = True
+        self.manifest.write(self.path)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Make the folder if need be, and keep other runs out of it."""
+    if path.exists() and not path.is_dir():
+        raise TraditaError(f"{path} is a file. Name a folder for the results")
+    path.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path / _LOCK, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise TraditaError(f"{path} is in use by another run") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def refuse_if_used(path: Path) -> None:
+    if path.is_dir() and any(
+        p.name != _LOCK and p.suffix != TEMPORARY and p.name[0] != "." for p in path.iterdir()
+    ):
+        raise TraditaError(f"{path} already holds other files. Choose a new or empty folder")
+
+
+@contextmanager
+def open_folder(path: Path, manifest: Manifest, files: Files) -> Iterator[Folder]:
+    """Begin a run in a new or empty folder, or take up the same run where it stopped."""
+    if not (path / MANIFEST).exists():
+        refuse_if_used(path)
+    with locked(path):
+        if (path / MANIFEST).exists():
+            manifest = _same_run(path, manifest)
+        if not manifest.complete:
+            manifest.write(path)
+            for name, content in files.items():
+                (path / name).parent.mkdir(parents=True, exist_ok=True)
+                with atomically(path / name) as temporary:
+                    temporary.write_bytes(content)
+        yield Folder(path, manifest)
+        if manifest.complete:
+            shutil.rmtree(path / _PARTS, ignore_errors=True)
+
+
+def _same_run(path: Path, wanted: Manifest) -> Manifest:
+    found = Manifest.read(path)
+    if found.fingerprint != wanted.fingerprint:
+        unsaved = (path / "inputs" / NOT_SAVED).exists()
+        source = "code that was not saved, and may differ" if unsaved else "a different scenario"
+        raise TraditaError(f"{path} holds the results of {source}. Choose another folder")
+    if found.table_format != wanted.table_format:
+        raise TraditaError(f"{path} holds this run as {found.table_format}. Choose another folder")
+    if not found.complete and found.software["tradita"] != wanted.software["tradita"]:
+        raise TraditaError(
+            f"Tradita {found.software['tradita']} began the run in {path}. Finish it with that "
+            "version, or choose another folder"
+        )
+    return found

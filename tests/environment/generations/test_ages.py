@@ -1,0 +1,80 @@
+"""Overlapping ages."""
+
+import networkx as nx
+import pytest
+
+import tradita
+from tests.helpers import COIN, last_children
+from tradita.scenarios.analysis.export import learned_grammar
+
+
+@pytest.mark.parametrize("adults_learn", [False, True])
+def test_overlapping_ages(adults_learn):
+    scenario = tradita.Scenario(
+        language="dutch-syllables",
+        rounds=30,
+        utterances=20,
+        ages={"childhood": 3, "lifespan": 9},
+        teachers={"count": 6, "ranks": {"Faith": 104}, "learns": adults_learn},
+        children={"count": 3},
+        measure={"sample": 5},
+    )
+    agents = tradita.run(scenario).agents
+    lives = agents[agents["agent"].between(10, 18)].groupby("agent")
+    assert all(roles.tolist() == ["child"] * 3 + ["teacher"] * 6 for _, roles in lives["role"])
+    assert (lives["heard"].max() == (180 if adults_learn else 60)).all()
+
+
+@pytest.mark.parametrize("kind", ["everyone", "small-world"])
+def test_with_overlapping_ages_she_hears_only_whom_the_network_allows(kind):
+    scenario = tradita.Scenario(
+        language=COIN,
+        teachers={"count": 3},
+        children={"count": 7},
+        rounds=12,
+        utterances=5,
+        network={"kind": kind, "degree": 2, "peer_weight": 0.2 * (kind == "everyone")},
+        ages={"childhood": 2, "lifespan": 5},
+        measure={"utterances": True},
+    )
+    results = tradita.run(scenario)
+    agents = results.agents.set_index(["round", "agent"])
+    log, edges = results.utterances, results.network[["speaker", "listener"]]
+    speakers, listeners = (
+        agents.loc[list(zip(log["round"], log[end], strict=True))] for end in ("speaker", "agent")
+    )
+    assert set(speakers["role"]) == {"teacher"}
+    assert set(zip(speakers["node"], listeners["node"], strict=True)) <= set(
+        edges.itertuples(index=False, name=None)
+    )
+
+
+def test_with_overlapping_ages_outcomes_are_childrens_and_nobody_succeeds_herself():
+    scenario = tradita.Scenario(
+        language="dutch-syllables",
+        children={"count": 4, "ranks": {"Faith": 95}},
+        ages={"childhood": 2, "lifespan": 8},
+        rounds=11,
+    )
+    results = tradita.run(scenario)
+    children = last_children(results)
+    assert children["round"].max() == 10
+    assert results.outcomes["jsd"].item() == pytest.approx(children["jsd"].mean())
+
+    results = tradita.run(scenario.set({"rounds": 2, "generations": 10}))
+    teachers = results.table("forms", role="teacher")["agent"].nunique()
+    assert results.transitions().counts.to_numpy().sum() == teachers - 5
+
+
+def test_what_a_node_sets_stays_with_that_node(tmp_path):
+    graph = nx.complete_graph(3)
+    graph.nodes[0].update(role="teacher", slip=0.5)
+    for node in 1, 2:
+        graph.nodes[node].update(role="child", theory="maxent")
+    scenario = tradita.Scenario(language=COIN, network=graph, rounds=4)
+    assert learned_grammar(tradita.run(scenario, tmp_path)).theory == "maxent"
+    later = tradita.Community(tradita.Scenario(language=COIN, teachers={"population": tmp_path}))
+    assert (later.agent_at(0).grammar.theory, later.agent_at(0).grammar.noise) == ("maxent", 0)
+
+    aging = tradita.run(scenario.set({"ages": {"childhood": 2, "lifespan": 8}}))
+    assert set(aging.table("agents", role="teacher").query("error_rate > 0")["node"]) == {"0"}

@@ -1,0 +1,111 @@
+"""Results folders, new and old."""
+
+import json
+import shutil
+
+import networkx as nx
+import pytest
+
+import tradita
+from tests.helpers import ROOT, TABLES, assert_same_tables
+from tradita.language.builtin import dutch_syllables, gang_effect
+from tradita.scenarios.storage.folder import locked
+
+
+def csv_files(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("*.csv")}
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_a_folder_loads_as_it_was_and_runs_again_elsewhere(sweep, tmp_path, format):
+    results = tradita.run(sweep)
+    results.save(tmp_path / "saved", format)
+    shutil.rmtree(sweep.parent)
+    moved = (tmp_path / "saved").rename(tmp_path / "moved")
+    everything = [*TABLES, "summary", "comparisons", "curves"]
+    assert_same_tables(tradita.Results.load(moved), results, everything)
+    assert_same_tables(tradita.run(moved / "scenario.toml"), results, everything)
+    assert list(results.agents)[:7] == [
+        "children.plasticity",
+        "children.noise",
+        "replicate",
+        "generation",
+        "round",
+        "agent",
+        "role",
+    ]
+    if format == "csv":
+        assert '"\'=ka","\'-en"' in (moved / "forms.csv").read_text()
+
+
+@pytest.mark.parametrize("key", ["network", "network.graph", "language", "language.python"])
+def test_a_saved_sweep_over_objects_runs_again(key, tmp_path):
+    graphs, languages = [nx.path_graph(4), nx.star_graph(3)], [dutch_syllables(), gang_effect()]
+    sweep = {key: graphs if "network" in key else languages}
+    results = tradita.run(tradita.Scenario(language="irregular", rounds=1, sweep=sweep), tmp_path)
+    assert_same_tables(tradita.run(tmp_path), results)
+    with pytest.raises(tradita.TraditaError, match="Say which cell"):
+        results.fit()
+
+
+def test_a_folder_that_is_taken_is_refused_and_left_alone(sweep, tmp_path):
+    out = tmp_path / "out"
+    tradita.run(sweep, out)
+    before = csv_files(out)
+    with pytest.raises(tradita.TraditaError, match="different scenario"):
+        tradita.run(tradita.Scenario.load(sweep).set({"seed": 2}), out)
+    with locked(out), pytest.raises(tradita.TraditaError, match="in use by another run"):
+        tradita.run(sweep, out)
+    with pytest.raises(tradita.TraditaError, match="already holds other files"):
+        tradita.run(sweep, sweep.parent)
+    assert csv_files(out) == before
+
+
+def test_code_that_cannot_be_saved_never_gets_the_results_of_other_code(tmp_path):
+    def scenario(step):
+        def rule(update):
+            update.ranks[0] += step
+
+        return tradita.Scenario(language="strings", children={"rule": rule}, rounds=1)
+
+    tradita.run(scenario(1), tmp_path)
+    with pytest.raises(tradita.TraditaError, match="code that was not saved"):
+        tradita.run(scenario(2), tmp_path)
+    with pytest.raises(tradita.TraditaError, match="define it at a file's top level"):
+        tradita.run(tmp_path)
+
+
+def test_a_model_stepped_by_hand_saves_a_scenario_that_has_its_replicate(tmp_path):
+    model = tradita.Community(tradita.Scenario(language="strings", rounds=1), replicate=3)
+    model.step()
+    tradita.results_of(model).save(tmp_path)
+    again = tradita.run(tmp_path).table("ranks", replicate=3)
+    assert again.equals(tradita.Results.load(tmp_path).ranks)
+
+
+def test_a_figure_of_an_excerpt_says_so_and_the_statistics_stay_whole(tmp_path):
+    whole = tradita.run(tradita.Scenario(language="irregular", replicates=10, rounds=3), tmp_path)
+    part = tradita.Results.load(tmp_path, most_rows=len(whole.ranks) // 2)
+    assert part.ranks.equals(whole.ranks.query("replicate <= 5"))
+    assert_same_tables(part, whole, ["outcomes", "summary"])
+    assert tradita.figures(part)["ranks"].get_suptitle() == "From the first 5 replicates"
+    assert tradita.figures(whole)["ranks"].get_suptitle() == ""
+
+
+SAVED = ROOT / "tests" / "saved" / "format-1"
+
+
+def test_a_folder_of_format_1_opens_whole(tmp_path):
+    """Never write this folder again: it stands for those that users have saved."""
+    results = tradita.Results.load(SAVED)
+    for name, table in json.loads((SAVED / "run.json").read_bytes())["tables"].items():
+        assert results.table(name).shape == (table["rows"], len(table["columns"]))
+    assert set(results.forms["form"]) == {"-en", "ʃa"}
+    assert tradita.write_report(results, tmp_path).exists()
+    assert list(tradita.run(SAVED).agents)[: results.agents.shape[1]] == list(results.agents)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "run.json").write_text('{"format_version": 2}')
+    with pytest.raises(tradita.TraditaError, match="format 2, from a newer Tradita"):
+        tradita.Results.load(tmp_path)
