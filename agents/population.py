@@ -49,6 +49,7 @@ class Population:
         self.tableaux = lay_out(language)
         self.mesa_agents: dict[int, Any] = {}  # by row, if a Mesa model has made them
         self.version = 0
+        self._uncounted: list[bool] = (np.diff(self.tableaux.corpus.first) == 0).tolist()
 
         self.templates = np.stack([group.traits for group in groups]).astype(TRAITS)
         self.templates["group"] = self.templates["production_group"] = np.arange(len(groups))
@@ -113,8 +114,7 @@ class Population:
 
     def is_silent(self, row: int, i: int) -> bool:
         """Whether an agent speaks from a corpus that has no form for this input."""
-        counted = self.tableaux.corpus.first
-        return bool(counted[i] == counted[i + 1] and self.traits["production"][row] == CORPUS)
+        return self._uncounted[i] and bool(self.traits["production"][row] == CORPUS)
 
     def share(self, **fields: Any) -> None:
         """Replace these fields in every view."""
