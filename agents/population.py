@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -108,9 +109,14 @@ class Population:
             task(part, bridge.scratch)
             bridge.raise_any_error()
 
+        self.threads.spread(run, count, utterances * self._effort)
+
+    @cached_property
+    def _effort(self) -> float:
+        """Roughly how many simple evaluations one utterance costs."""
         walks = self.templates["t_steps"] * (self.templates["production"] == ANNEALING)
         size = len(self.tableaux.candidates) / len(self.tableaux.inputs)
-        self.threads.spread(run, count, utterances * (1 + size / 20 + 2.0 * walks.max()))
+        return 1 + size / 20 + 2.0 * float(walks.max())
 
     def is_silent(self, row: int, i: int) -> bool:
         """Whether an agent speaks from a corpus that has no form for this input."""

@@ -3,16 +3,19 @@
 Replicate r has the rows from r × size on, one for each place. The founders' copies come last.
 """
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.alias_tables import alias_tables
+from tradita.agents.engine.scratch import SampleScratch
 from tradita.agents.engine.threads import Threads
 from tradita.agents.population import Population
 from tradita.environment.mixtures import TeacherMixtures
 from tradita.environment.plan import Plan
+from tradita.environment.scratch import CommunityScratch, community_scratch
 
 
 class ReplicateBatch:
@@ -47,6 +50,7 @@ class ReplicateBatch:
         self.bear(self.rows, epoch=0)
         self.settle(self.rows)
         self.population.copy(self.rows[self.teacher], self.founders)
+        self._scratch: dict[int, CommunityScratch] = {}  # by thread
         self.founding_version = self.population.version
 
     def _draw_inputs(self) -> None:
@@ -64,6 +68,18 @@ class ReplicateBatch:
             self.own_inputs = np.zeros(count, dtype=np.int64)
             self.lexicons = alias_tables(1, np.zeros_like(everything), everything, frequencies)
         self.population.share(lexicons=self.lexicons)
+
+    def spread(
+        self, task: Callable[[slice, CommunityScratch], None], count: int, utterances: float
+    ) -> None:
+        """Like `Population.spread`, with the scratch space of a community."""
+
+        def run(part: slice, sampling: SampleScratch) -> None:
+            if (thread := threading.get_ident()) not in self._scratch:
+                self._scratch[thread] = community_scratch(self.population, sampling)
+            task(part, self._scratch[thread])
+
+        self.population.spread(run, count, utterances)
 
     def agent_keys(self, rows: np.ndarray) -> np.ndarray:
         return streams.key(self.keys[self.replicate_of[rows]], self.ids[rows])

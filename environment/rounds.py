@@ -16,8 +16,8 @@ from tradita.agents.production.error_kinds import BY_KIND
 from tradita.agents.production.speaking import judge, speak_inline
 from tradita.environment.measures.acquisition import Overtaking, note_overtaking
 from tradita.environment.measures.convergence import NO_LIMIT, Criterion, test_learner
-from tradita.environment.measures.divergence import MeasuringScratch
 from tradita.environment.mixtures import TeacherMixtures
+from tradita.environment.scratch import CommunityScratch
 
 UTTERANCE = np.dtype(
     [("speaker", "i4"), ("form", "i4"), ("own", "i4"), ("kind", "i1"), ("updated", "?")], align=True
@@ -36,26 +36,21 @@ class Round(NamedTuple):
 
 
 @kernel
-def listen(
-    round: Round, rows: np.ndarray, scratch: MeasuringScratch, upcoming: np.ndarray,
-    log: np.ndarray,
-) -> None:  # fmt: skip
+def listen(round: Round, rows: np.ndarray, scratch: CommunityScratch, log: np.ndarray) -> None:
     """Let these listeners hear a round. None of them depends on another.
 
-    `upcoming` is scratch space for a batch of inputs and forms. The work is left to a routine,
-    because a loop in here would slow down with every array that the arguments hold.
+    The work is left to a routine, because a loop in here would slow down with every array that the
+    arguments hold.
     """
-    this_round, measuring = refer(round), refer(scratch)
+    this_round, community = refer(round), refer(scratch)
     for k in range(len(rows)):
-        _hear_round(this_round, rows[k], measuring, upcoming, log[k])
+        _hear_round(this_round, rows[k], community, log[k])
 
 
 @routine
-def _hear_round(
-    round: Round, row: int, measuring: MeasuringScratch, upcoming: np.ndarray, log: np.ndarray
-) -> None:
+def _hear_round(round: Round, row: int, community: CommunityScratch, log: np.ndarray) -> None:
     tableaux, listeners, criterion = round.tableaux, round.listeners, round.criterion
-    row, scratch = index(row), measuring.sampling.speaker
+    row, scratch, upcoming = index(row), community.sampling.speaker, community.upcoming
     # Drawing ahead is quicker, but a user's code, the log and a stop must see things in order.
     may_stop = criterion.each_update or criterion.max_updates < NO_LIMIT
     ahead = 1 if scratch.mailbox.address or len(log) or may_stop else BATCH
@@ -79,7 +74,7 @@ def _hear_round(
                 if criterion.each_update:
                     test_learner(
                         tableaux, listeners, round.speakers, round.mixtures, criterion, row,
-                        measuring,
+                        community,
                     )  # fmt: skip
 
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import CURRENT, ROUND_START
-from tradita.agents.engine.scratch import BATCH, SampleScratch
 from tradita.agents.engine.threads import Threads
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.generations.ages import Lives
 from tradita.environment.generations.cohorts import succeed
 from tradita.environment.measures.acquisition import AcquisitionTimes
 from tradita.environment.measures.convergence import NO_LIMIT, PROGRESS, Criterion, test_learners
-from tradita.environment.measures.divergence import FLOOR_PAIRS, measuring_scratch
+from tradita.environment.measures.divergence import FLOOR_PAIRS
 from tradita.environment.measures.observation import Moment
 from tradita.environment.measures.recorder import Recorder
 from tradita.environment.plan import Plan
 from tradita.environment.rounds import UTTERANCE, Round, listen
+from tradita.environment.scratch import CommunityScratch
 
 
 class Simulation:
@@ -122,12 +122,11 @@ class Simulation:
             batch.sources, utterances, batch.mixtures, self.criterion, self.acquisition.overtaking,
         )  # fmt: skip
 
-        def task(part: slice, sampling: SampleScratch) -> None:
-            scratch, upcoming = measuring_scratch(population, sampling), np.empty((BATCH, 2), "u4")
-            listen(this_round, rows[part], scratch, upcoming, log[part])
+        def task(part: slice, scratch: CommunityScratch) -> None:
+            listen(this_round, rows[part], scratch, log[part])
 
         effort = 2 * utterances * (1 + self.criterion.each_update * self._test_effort)
-        population.spread(task, len(rows), effort)
+        batch.spread(task, len(rows), effort)
         if logging:
             self.recorder.record_utterances(rows, self.moment, log)
 
@@ -172,11 +171,11 @@ class Simulation:
         rows = rows[self.criterion.progress["heard"][rows] < 0]
         self._forget_old_floors()
 
-        def task(part: slice, sampling: SampleScratch) -> None:
+        def task(part: slice, scratch: CommunityScratch) -> None:
             test_learners(
                 population.tableaux, population.views[CURRENT], self.batch.mixtures, self.criterion,
-                rows[part], measuring_scratch(population, sampling),
+                rows[part], scratch,
             )  # fmt: skip
 
         if len(rows):
-            population.spread(task, len(rows), self._test_effort)
+            self.batch.spread(task, len(rows), self._test_effort)

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from hypothesis import settings
 
 from tradita.cli import main
 
+# A shell ignores Ctrl-C in its background jobs, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

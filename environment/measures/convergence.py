@@ -15,7 +15,6 @@ from tradita.agents.production.error_kinds import UNJUDGED
 from tradita.agents.production.exact import can_be_exact, expect
 from tradita.agents.production.tally import tally
 from tradita.environment.measures.divergence import (
-    MeasuringScratch,
     blank_sample,
     disagreement,
     divergence,
@@ -23,6 +22,7 @@ from tradita.environment.measures.divergence import (
     sampling_floor,
 )
 from tradita.environment.mixtures import TeacherMixtures, inputs_of
+from tradita.environment.scratch import CommunityScratch
 
 NO_LIMIT = 2**62
 SLACK = 1e-12  # the same sum in another order must not fail "no greater than"
@@ -65,7 +65,7 @@ def least_divergence(partial: np.ndarray, full: np.ndarray, n: int) -> float:
 @routine
 def _within(
     tableaux: Tableaux, learners: AgentArrays, teachers: AgentArrays, mixtures: TeacherMixtures,
-    row: int, limit: float, scratch: MeasuringScratch,
+    row: int, limit: float, scratch: CommunityScratch,
 ) -> bool:  # fmt: skip
     """Whether a learner's sampled JSD is within the limit. Sampling ends once it cannot be."""
     n, exact, sampling = mixtures.sample, mixtures.exact, scratch.sampling
@@ -96,7 +96,7 @@ def _within(
 @routine
 def test_learner(
     tableaux: Tableaux, learners: AgentArrays, teachers: AgentArrays, mixtures: TeacherMixtures,
-    criterion: Criterion, row: int, scratch: MeasuringScratch,
+    criterion: Criterion, row: int, scratch: CommunityScratch,
 ) -> None:  # fmt: skip
     """Test a learner who has not converged yet, and note it if the learner has now."""
     progress = criterion.progress[row]
@@ -123,7 +123,7 @@ def test_learner(
 @kernel
 def test_learners(
     tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, criterion: Criterion,
-    rows: np.ndarray, scratch: MeasuringScratch,
+    rows: np.ndarray, scratch: CommunityScratch,
 ) -> None:  # fmt: skip
     laid_out, everyone, teachers = refer(tableaux), refer(agents), refer(mixtures)
     test, measuring = refer(criterion), refer(scratch)

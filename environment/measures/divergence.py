@@ -4,48 +4,25 @@ A sample is an array of counts, with a row for each form and one column.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.alias_tables import choose, row_size, slots_of
 from tradita.agents.engine.jit import Record, inline, routine, signed, view
-from tradita.agents.engine.scratch import SampleScratch
-from tradita.agents.engine.streams import STREAM
 from tradita.agents.engine.tableaux import Tableaux
-from tradita.agents.population import Population
 from tradita.agents.production.error_kinds import UNJUDGED
 from tradita.agents.production.exact import can_be_exact, expect
 from tradita.agents.production.tally import tally
 from tradita.environment.mixtures import TeacherMixtures, inputs_of
+from tradita.environment.scratch import CommunityScratch
 
 FLOOR_PAIRS = 10
-_SAMPLES = 8  # that a kernel may hold at once
 _N_LOG_N = np.array([0.0] + [n * math.log2(n) for n in range(1, 2048)])
 
 
-class MeasuringScratch(NamedTuple):
-    sampling: SampleScratch
-    samples: np.ndarray  # sample × form × 1
-    turns: np.ndarray  # for each agent: utterances owed to the present sample; 0 between samples
-    speakers: np.ndarray  # the agents who owe any
-    streams: np.ndarray  # one for a learner, and one for teachers
-
-
-def measuring_scratch(population: Population, sampling: SampleScratch) -> MeasuringScratch:
-    agents, forms = len(population.traits), population.tableaux.inputs["forms"].max()
-    return MeasuringScratch(
-        sampling,
-        samples=np.zeros((_SAMPLES, forms, 1)),
-        turns=np.zeros(agents, np.int64),
-        speakers=np.empty(agents + 1, np.int64),
-        streams=np.zeros(2, STREAM),
-    )
-
-
 @view
-def blank_sample(tableaux: Tableaux, i: int, number: int, scratch: MeasuringScratch) -> np.ndarray:
+def blank_sample(tableaux: Tableaux, i: int, number: int, scratch: CommunityScratch) -> np.ndarray:
     counts = scratch.samples[number, : tableaux.inputs[i].forms]
     for form in range(len(counts)):
         counts[form, 0] = 0.0
@@ -84,7 +61,7 @@ def all_exact(agents: AgentArrays, mixtures: TeacherMixtures, mixture: int) -> b
 @routine
 def sample_mixture(
     tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, mixture: int, i: int,
-    n: int, exact: bool, scratch: MeasuringScratch, stream: Record, counts: np.ndarray,
+    n: int, exact: bool, scratch: CommunityScratch, stream: Record, counts: np.ndarray,
 ) -> None:  # fmt: skip
     """Count the forms in n utterances, each of which comes from a speaker drawn by weight."""
     sampling, size = scratch.sampling, row_size(mixtures.speakers, mixture)
@@ -108,7 +85,7 @@ def sample_mixture(
 @routine
 def sampling_floor(
     tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, row: int,
-    scratch: MeasuringScratch, stream: Record,
+    scratch: CommunityScratch, stream: Record,
 ) -> float:  # fmt: skip
     """The mean divergence between pairs of samples of an agent's teachers: what chance gives."""
     total, n, mixture = 0.0, mixtures.sample, mixtures.own_mixture[row]

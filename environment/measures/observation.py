@@ -4,11 +4,11 @@ import numpy as np
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import COMPETENCE, CORPUS, CURRENT, GRAMMATICAL
-from tradita.agents.engine.scratch import SampleScratch
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.measures.catalogue import DIVERGENCES, TEACHERS_GRAMMARS
-from tradita.environment.measures.divergence import FLOOR_PAIRS, measuring_scratch
+from tradita.environment.measures.divergence import FLOOR_PAIRS
 from tradita.environment.measures.sampling import OBSERVED, observe_agents, sample_floors
+from tradita.environment.scratch import CommunityScratch
 
 Moment = tuple[int, int]  # generation and round
 
@@ -35,14 +35,14 @@ def observe(
     errorful = not (plain & ~groups["overrides_speak"]).all()
     founding = unchanged and not batch.plan.teachers_learn
 
-    def task(part: slice, sampling: SampleScratch) -> None:
+    def task(part: slice, scratch: CommunityScratch) -> None:
         observe_agents(
             population.tableaux, population.views[CURRENT], population.views[COMPETENCE], mixtures,
-            errorful, founding, measuring_scratch(population, sampling), observed[part],
+            errorful, founding, scratch, observed[part],
             agreement[part],
         )  # fmt: skip
 
-    population.spread(task, len(rows), 3 * mixtures.sample * batch.taught.shape[1])
+    batch.spread(task, len(rows), 3 * mixtures.sample * batch.taught.shape[1])
     corpus = population.traits["production"] == CORPUS
     running = np.concatenate([[0], corpus[mixtures.speakers.slots["item"]].cumsum()])
     hears_corpus = (np.diff(running[mixtures.speakers.first]) > 0)[mixtures.own_mixture[rows]]
@@ -60,11 +60,11 @@ def sampling_floors(batch: ReplicateBatch, rows: np.ndarray, when: tuple[int, ..
     owners = np.where(has_own, population.keys[rows], batch.keys[batch.replicate_of[rows]])
     keys = streams.key(owners, streams.FLOOR, *when)
 
-    def task(part: slice, sampling: SampleScratch) -> None:
+    def task(part: slice, scratch: CommunityScratch) -> None:
         sample_floors(
             population.tableaux, population.views[CURRENT], mixtures, rows[part], keys[part],
-            measuring_scratch(population, sampling), floors[part],
+            scratch, floors[part],
         )  # fmt: skip
 
-    population.spread(task, len(rows), 2 * FLOOR_PAIRS * mixtures.sample * batch.taught.shape[1])
+    batch.spread(task, len(rows), 2 * FLOOR_PAIRS * mixtures.sample * batch.taught.shape[1])
     return floors

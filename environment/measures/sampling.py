@@ -11,7 +11,6 @@ from tradita.agents.production.exact import can_be_exact
 from tradita.agents.production.speech import sample_speaker
 from tradita.environment.measures.catalogue import DIVERGENCES
 from tradita.environment.measures.divergence import (
-    MeasuringScratch,
     all_exact,
     blank_sample,
     divergence,
@@ -19,6 +18,7 @@ from tradita.environment.measures.divergence import (
     sampling_floor,
 )
 from tradita.environment.mixtures import TeacherMixtures, inputs_of
+from tradita.environment.scratch import CommunityScratch
 
 OBSERVED = np.dtype(
     [
@@ -48,7 +48,7 @@ def _overlap(a: np.ndarray, b: np.ndarray, n: int) -> float:
 @routine
 def _take_sample(
     tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, mixture: int, i: int,
-    number: int, key: np.uint64, scratch: MeasuringScratch,
+    number: int, key: np.uint64, scratch: CommunityScratch,
 ) -> None:  # fmt: skip
     counts, stream = blank_sample(tableaux, i, number, scratch), scratch.streams[0]
     stream.state, n, exact = subkey(subkey(key, i), number), mixtures.sample, mixtures.exact
@@ -58,7 +58,7 @@ def _take_sample(
 @routine
 def _observe_input(
     tableaux: Tableaux, speech: AgentArrays, grammars: AgentArrays, mixtures: TeacherMixtures,
-    i: int, weight: float, errorful: bool, founding: bool, scratch: MeasuringScratch,
+    i: int, weight: float, errorful: bool, founding: bool, scratch: CommunityScratch,
     observed: np.ndarray, agreement: np.ndarray,
 ) -> None:  # fmt: skip
     """Add one input's share to the measures of some agents of one replicate."""
@@ -101,7 +101,7 @@ def _observe_input(
 @kernel
 def observe_agents(
     tableaux: Tableaux, speech: AgentArrays, grammars: AgentArrays, mixtures: TeacherMixtures,
-    errorful: bool, founding: bool, scratch: MeasuringScratch, observed: np.ndarray,
+    errorful: bool, founding: bool, scratch: CommunityScratch, observed: np.ndarray,
     agreement: np.ndarray,
 ) -> None:  # fmt: skip
     """Fill in each agent's record, and the agent's agreement with the teachers on each input.
@@ -135,7 +135,7 @@ def observe_agents(
 @kernel
 def sample_floors(
     tableaux: Tableaux, speech: AgentArrays, mixtures: TeacherMixtures, rows: np.ndarray,
-    keys: np.ndarray, scratch: MeasuringScratch, out: np.ndarray,
+    keys: np.ndarray, scratch: CommunityScratch, out: np.ndarray,
 ) -> None:  # fmt: skip
     laid_out, speakers, teachers = refer(tableaux), refer(speech), refer(mixtures)
     measuring, stream = refer(scratch), scratch.streams[0]
