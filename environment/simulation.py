@@ -7,6 +7,7 @@ import numpy as np
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import CURRENT, ROUND_START
+from tradita.agents.engine.jit import direct
 from tradita.agents.engine.threads import Threads
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.generations.ages import Lives
@@ -37,6 +38,7 @@ class Simulation:
         self.on_change: Callable[[np.ndarray], None] | None = None
         self.on_round: Callable[[], None] | None = None
 
+        self._listen_kernel = direct(listen)  # short rounds would feel the check of its arguments
         self._version = self.population.version
         test = setup.convergence
         self.criterion = Criterion(
@@ -123,7 +125,7 @@ class Simulation:
         )  # fmt: skip
 
         def task(part: slice, scratch: CommunityScratch) -> None:
-            listen(this_round, rows[part], scratch, log[part])
+            self._listen_kernel(this_round, rows[part], scratch, log[part])
 
         effort = 2 * utterances * (1 + self.criterion.each_update * self._test_effort)
         batch.spread(task, len(rows), effort)
