@@ -13,14 +13,14 @@ import pandas as pd
 from tradita.agents.distribution import distribution
 from tradita.agents.engine import streams
 from tradita.agents.engine.threads import Threads
-from tradita.agents.groups import ResolvedGroup, resolve_group
+from tradita.agents.groups import ResolvedGroup, SavedRanks, resolve_group
 from tradita.agents.population import Population
 from tradita.agents.settings import GRAMMAR_KEYS, Group
 from tradita.language.display import SHOWN_CANDIDATES, Drawing, draw, tableaux_html
 from tradita.language.formats.writing import write_language
 from tradita.language.language import Language
 from tradita.language.settings import LanguageSettings
-from tradita.language.support.errors import TraditaError, at
+from tradita.language.support.errors import TraditaError
 from tradita.language.theories import DEFAULT_Q, THEORIES
 
 
@@ -36,7 +36,7 @@ class Grammar(Mapping[str, float]):
     theory : str, optional
         As in a scenario. By default the language's own, or "ot".
     ranks : mapping of str to float, or a sequence with a rank for each constraint, optional
-        Constraints that are not named get the ranks that a teacher would have by default.
+        A mapping is completed as a teacher's `ranks` would be, a priori rankings and all.
     noise : float, optional
         The standard deviation of evaluation noise. By default 2, or 0 in MaxEnt.
     q : float
@@ -67,14 +67,20 @@ class Grammar(Mapping[str, float]):
     ) -> None:  # fmt: skip
         if not isinstance(language, Language):
             language = LanguageSettings.checked(language).load()
-        asked = Group.checked(
-            {"theory": theory, "noise": noise, "q": q, "ties": ties, "production": "grammatical"}
+        kind = {"theory": theory, "noise": noise, "q": q, "ties": ties}
+        listed = None if ranks is None or isinstance(ranks, Mapping) else _listed(language, ranks)
+        named = ranks if isinstance(ranks, Mapping) else None
+        asked = Group.checked(kind | {"ranks": named and dict(named), "production": "grammatical"})
+        # A full list of ranks is taken as it is, whatever the a priori rankings.
+        group = resolve_group(asked, True, _free(language) if listed else language, True, listed)
+        if np.ptp(group.rank_ranges, axis=1).any():
+            raise TraditaError("ranks: a grammar has one rank for each constraint, and no range")
+        first = np.ones(1, dtype=int)
+        vars(self).update(
+            {key: getattr(group.settings, key) for key in GRAMMAR_KEYS},
+            language=language,
+            ranks=tuple(group.starting_ranks(first, first, first)[0].tolist()),
         )
-        group = resolve_group(asked, True, language, True, None)
-        kind = {key: getattr(group.settings, key) for key in GRAMMAR_KEYS}
-        with at("ranks"):
-            listed = _listed(language, ranks, group.rank_ranges[:, 0])
-        vars(self).update(language=language, ranks=listed, **kind)
 
     def __getitem__(self, constraint: str) -> float:
         if (position := self.language.constraint_names.get(constraint)) is None:
@@ -138,7 +144,7 @@ class Grammar(Mapping[str, float]):
             self._kind | {"production": production, "annealing": annealing or {}, "slip": slip}
         )
         ranks, only = np.array([self.ranks]), np.zeros(1, dtype=np.int64)
-        group = resolve_group(settings, True, self.language, True, ranks[None])
+        group = resolve_group(settings, True, _free(self.language), True, SavedRanks(ranks[None]))
         speaker = Population(self.language, [group], 1, 1, Threads(workers))
         speaker.bear(only, 0, ranks, streams.key(seed, 1, 1))
         taught = np.flatnonzero(self.language.frequencies)[None]
@@ -217,19 +223,18 @@ class Grammar(Mapping[str, float]):
         )
 
 
-def _listed(language: Language, ranks: Any, defaults: np.ndarray) -> tuple[float, ...]:
-    listed = defaults.tolist()
-    if isinstance(ranks, Mapping):
-        for constraint, rank in ranks.items():
-            listed[language.constraint_names[constraint]] = rank
-    elif ranks is not None:
-        if np.shape(ranks) != defaults.shape:
-            raise TraditaError(f"give a table by constraint, or a list of {len(listed)} numbers")
-        listed = list(ranks)
-    for rank in listed:
+def _free(language: Language) -> Language:
+    return replace(language, a_priori=()) if language.a_priori else language
+
+
+def _listed(language: Language, ranks: Sequence[float]) -> SavedRanks:
+    size = len(language.constraints)
+    if np.shape(ranks) != (size,):
+        raise TraditaError(f"ranks: give a table by constraint, or a list of {size} numbers")
+    for rank in ranks:
         if not isinstance(rank, Real) or not math.isfinite(rank):
-            raise TraditaError(f"a rank should be a number, not {rank!r}")
-    return tuple(map(float, listed))
+            raise TraditaError(f"ranks: a rank should be a number, not {rank!r}")
+    return SavedRanks(np.array([[ranks]], dtype=float))
 
 
 def grammar_of(language: Language, group: ResolvedGroup, traits: Any, ranks: Any) -> Grammar:

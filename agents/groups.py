@@ -1,14 +1,16 @@
 """A group's settings, resolved against a language and checked."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import PLUGIN, PRODUCTIONS, TRAITS
 from tradita.agents.engine.tableaux import lay_out
+from tradita.agents.learning.rankings import Room, default_gap, refuse_reversed, room_for_ranks
 from tradita.agents.learning.rules import RULES, Rule
 from tradita.agents.settings import GRAMMAR_KEYS, Group
 from tradita.language.language import Language
@@ -18,7 +20,14 @@ from tradita.language.support.plugins import is_plugin, load_plugin
 from tradita.language.theories import THEORIES
 
 MAX_PROPOSALS = 10_000_000
-_RANK_KEYS = ("ranks", "default_rank", "markedness_rank", "faithfulness_rank", "population")
+RANK_KEYS = ("ranks", "default_rank", "markedness_rank", "faithfulness_rank", "population")
+
+
+class SavedRanks(NamedTuple):
+    """The grammars that a group takes from a saved run."""
+
+    ranks: np.ndarray  # replicate × agent × constraint
+    nodes: Mapping[str, int] | None = None  # each node's agent, if they go by node and not in turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +38,19 @@ class ResolvedGroup:
     teacher: bool
     traits: np.ndarray  # one record
     rank_ranges: np.ndarray  # constraint × (lowest, highest)
+    room: Room | None  # if there are a priori rankings
     plasticities: np.ndarray
-    saved_ranks: np.ndarray | None  # replicate × agent × constraint
+    saved: SavedRanks | None
     rule: Any
     production: Any
     agent_class: Any
+
+    @property
+    def rank_span(self) -> tuple[float, float]:
+        """The lowest and the highest rank that a newborn may have."""
+        ranks = self.rank_ranges.T if self.saved is None else np.concatenate(self.saved.ranks)
+        ranks = self.room.fit(ranks) if self.room else ranks
+        return float(ranks.min()), float(ranks.max())
 
     @property
     def anneals(self) -> bool:
@@ -49,12 +66,14 @@ class ResolvedGroup:
 
     def starting_ranks(self, keys: np.ndarray, replicates: Any, members: Any) -> np.ndarray:
         """Give newborns their ranks, by their keys or by their positions in a saved population."""
-        if (saved := self.saved_ranks) is not None:
-            return saved[(replicates - 1) % saved.shape[0], members % saved.shape[1]]
-        low, high = self.rank_ranges.T
-        return low + (high - low) * streams.fractions(
-            keys[:, None], streams.FIRST_GRAMMAR, np.arange(len(low))
-        )
+        if self.saved is None:
+            low, high = self.rank_ranges.T
+            chance = streams.fractions(keys[:, None], streams.FIRST_GRAMMAR, np.arange(len(low)))
+            ranks = low + (high - low) * chance
+        else:
+            saved = self.saved.ranks
+            ranks = saved[(replicates - 1) % saved.shape[0], members % saved.shape[1]]
+        return self.room.fit(ranks) if self.room else ranks
 
 
 def default_production(group: Group, teacher: bool, language: Language) -> Any:
@@ -62,30 +81,40 @@ def default_production(group: Group, teacher: bool, language: Language) -> Any:
         return group.production
     if group.given("annealing"):
         return "annealing"
-    has_grammar = group.learns or group.given(*_RANK_KEYS, *GRAMMAR_KEYS)
+    has_grammar = group.learns or group.given(*RANK_KEYS, *GRAMMAR_KEYS)
     return "corpus" if teacher and language.has_corpus and not has_grammar else "grammatical"
 
 
-def resolve_group(
-    group: Group,
-    teacher: bool,
-    language: Language,
-    own_ranks: bool,
-    saved_ranks: np.ndarray | None,
-) -> ResolvedGroup:
-    """Fill in a group's defaults. `own_ranks` says whether the language's ranks apply to it."""
-    theory = group.theory or language.theory or "ot"
-    defaults = {
-        "theory": theory,
-        "noise": 0.0 if THEORIES[theory].probabilistic else 2.0,
+def defaults_for(
+    group: Group, teacher: bool, language: Language, own_ranks: bool
+) -> dict[str, Any]:
+    """Give the defaults that depend on the language, or on the group's other settings."""
+    own_theory = language.theory or "ot"
+    drawn = THEORIES[group.theory or own_theory].probabilistic
+    # A MaxEnt learner would take very long to come down from the ranks of another theory.
+    suits = teacher or not drawn or THEORIES[own_theory].probabilistic
+    return {
+        "theory": own_theory,
+        "noise": 0.0 if drawn else 2.0,
         "production": default_production(group, teacher, language),
         "learns": not teacher,
         "leak": language.leak,
-        "default_rank": None if own_ranks and language.ranks else 100.0,
+        "default_rank": None if own_ranks and suits and language.ranks else 0.0 if drawn else 100.0,
     }
+
+
+def resolve_group(
+    group: Group, teacher: bool, language: Language, own_ranks: bool, saved: SavedRanks | None
+) -> ResolvedGroup:
+    """Fill in a group's defaults. `own_ranks` says whether the language's ranks apply to it."""
+    defaults = defaults_for(group, teacher, language, own_ranks)
     group = group.model_copy(
         update={k: v for k, v in defaults.items() if getattr(group, k) is None}
     )
+    ranges, stated = _rank_ranges(group, language)
+    lowest = ranges.min() if saved is None else saved.ranks.min()
+    if group.rank_floor is None and group.theory == "maxent" and lowest >= 0:
+        group = group.model_copy(update={"rank_floor": 0.0})
     plasticities = np.array(language.plasticities or [1.0] * len(language.constraints))
     with at("constraint_plasticity"):
         for name, factor in (group.constraint_plasticity or {}).items():
@@ -94,20 +123,27 @@ def resolve_group(
     for key, plugin in plugins.items():
         if is_plugin(getattr(group, key)) and not callable(plugin):
             raise TraditaError(f"{key}: {getattr(group, key)} is neither a function nor a class")
-    ranges, traits = _rank_ranges(group, language), _traits(group, plugins["agent"])
+    traits, room = _traits(group, language, plugins["agent"]), None
+    if language.a_priori and group.production != "corpus":
+        gap, floor = float(traits["a_priori_gap"]), float(traits["rank_floor"])
+        with at("ranks" if saved is None else "population"):
+            room = room_for_ranks(language, gap, ranges, stated & (saved is None), floor)
+            if saved is not None:
+                refuse_reversed(language, np.concatenate(saved.ranks))
     made = ResolvedGroup(
-        group, teacher, traits, ranges, plasticities, saved_ranks, *plugins.values()
+        group, teacher, traits, ranges, room, plasticities, saved, *plugins.values()
     )
     _check(made, language)
     return made
 
 
-def _rank_ranges(group: Group, language: Language) -> np.ndarray:
+def _rank_ranges(group: Group, language: Language) -> tuple[np.ndarray, np.ndarray]:
+    """Give each constraint's lowest and highest starting rank, and whether those were stated."""
     size = len(language.constraints)
-    ranges = np.empty((size, 2))
+    ranges, stated = np.empty((size, 2)), np.full(size, group.default_rank is None)
     if group.ranks == "random":
         ranges[:] = 0, size
-        return ranges
+        return ranges, np.zeros(size, dtype=bool)
     ranges[:] = (
         np.array(language.ranks)[:, None] if group.default_rank is None else group.default_rank
     )
@@ -118,19 +154,21 @@ def _rank_ranges(group: Group, language: Language) -> np.ndarray:
         )
     for kind, rank in (~faithful, group.markedness_rank), (faithful, group.faithfulness_rank):
         if rank is not None:
-            ranges[kind] = rank
+            ranges[kind], stated[kind] = rank, True
     with at("ranks"):
         for name, rank in (group.ranks or {}).items():
-            ranges[language.constraint_names[name]] = rank
-    return ranges
+            c = language.constraint_names[name]
+            ranges[c], stated[c] = rank, True
+    return ranges, stated
 
 
-def _traits(group: Group, agent_class: Any) -> np.ndarray:
-    schedule, theory = group.annealing, THEORIES[str(group.theory)]
+def _traits(group: Group, language: Language, agent_class: Any) -> np.ndarray:
+    schedule, theory, gap = group.annealing, THEORIES[str(group.theory)], language.a_priori_gap
     rule = Rule(group.rule) if is_plugin(group.rule) else RULES[group.rule]
     values = {
         "theory": list(THEORIES).index(str(group.theory)),
         "pools_ties": group.ties == "pooled",
+        "a_priori_gap": default_gap(theory, group.noise or 0.0) if gap is None else gap,
         "table": -1,
         "production": PLUGIN if is_plugin(group.production) else PRODUCTIONS[group.production],
         "ranks_as_k": schedule.k_values == "ranks",
@@ -199,8 +237,7 @@ def check_schedule(speaker: ResolvedGroup, grammar: ResolvedGroup, language: Lan
         if schedule.k_values == "ranks":
             if group.theory != "ot":
                 raise TraditaError("k_values = 'ranks' is only for the theory 'ot'")
-            ranks = grammar.rank_ranges if grammar.saved_ranks is None else grammar.saved_ranks
-            lowest, top = ranks.min(), ranks.max()
+            lowest, top = grammar.rank_span
         k_max = top + 1 if schedule.k_max is None else schedule.k_max
         if schedule.k_min is not None and schedule.k_min > k_max:
             raise TraditaError(f"k_min is above k_max ({k_max:g}), so no step would be taken")

@@ -13,6 +13,7 @@ from tradita.agents.engine.agent_arrays import (
     COMPETENCE,
     CORPUS,
     CURRENT,
+    GRAMMATICAL,
     HISTORY,
     MATCHED_SLIPS,
     ROUND_START,
@@ -176,18 +177,25 @@ class Population:
         if not matched.any():
             return
         rows, inputs = rows[matched], inputs[matched]
-        traits = self.traits.copy()
-        traits["production"], traits["slip"], traits["overrides_speak"] = ANNEALING, 0, False
-        annealers = self.views[CURRENT]._replace(traits=traits)
         keys = streams.key(self.keys[rows], streams.FIRST_GRAMMAR, 2**32)
-        shares, asked = self.speech(
-            rows, inputs, keys, MATCHING_SAMPLE, EXACT_IF_CHEAP, ERRORS, annealers
-        )
-        errors = np.add.reduceat(shares[:, 1:].sum(axis=1), asked["first"]).reshape(inputs.shape)
-        weights = self.language.frequencies[inputs]
-        can_slip = self.tableaux.inputs["size"][inputs] > 1
-        room = np.maximum((weights * can_slip).sum(axis=1), 1e-300)
-        self.traits["slip"][rows] = (errors * weights).sum(axis=1) / room
+
+        def errors(production: int, slip: float) -> np.ndarray:
+            traits = self.traits.copy()
+            traits["production"], traits["slip"], traits["overrides_speak"] = (
+                production,
+                slip,
+                False,
+            )
+            speakers = self.views[CURRENT]._replace(traits=traits)
+            shares, asked = self.speech(
+                rows, inputs, keys, MATCHING_SAMPLE, EXACT_IF_CHEAP, ERRORS, speakers
+            )
+            by_input = np.add.reduceat(shares[:, 1:].sum(axis=1), asked["first"])
+            return (by_input.reshape(inputs.shape) * self.language.frequencies[inputs]).sum(axis=1)
+
+        # Not every slip is an error: one may land on another parse of the right form.
+        always_slipping = np.maximum(errors(GRAMMATICAL, 1), 1e-300)
+        self.traits["slip"][rows] = np.minimum(errors(ANNEALING, 0) / always_slipping, 1)
 
     def speech(
         self, rows: np.ndarray, inputs: np.ndarray, keys: np.ndarray, sample: int, exactness: int,

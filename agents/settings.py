@@ -133,13 +133,14 @@ class Group(Section):
     default_rank: Rank = Field(
         None,
         description="The rank or range of the other constraints. By default the language's own "
-        "ranks (for children, only under corpus teachers), or else 100.",
+        "ranks (for children, only under corpus teachers), or else 100, or 0 in MaxEnt.",
     )
     markedness_rank: Rank = Field(None, description="Replaces `default_rank` for markedness.")
     faithfulness_rank: Rank = Field(None, description="Replaces `default_rank` for faithfulness.")
     population: FileName | None = Field(
         None,
-        description="A results folder. Its last children give the grammars and the default count.",
+        description="A results folder. Its last children give the grammars, each to the place "
+        "that it was to take, and the default count.",
     )
     production: Annotated[Any, _optional(_production)] = Field(
         None,
@@ -170,7 +171,11 @@ class Group(Section):
         description="Pulls each updated rank towards 0. By default the file's, or 0.",
     )
     rank_floor: float | None = Field(
-        None, ge=-HUGE, le=HUGE, description="No update leaves a rank below this."
+        None,
+        ge=-HUGE,
+        le=HUGE,
+        description="No update leaves a rank below this. By default 0 in `maxent`, unless a weight "
+        "starts below 0.",
     )
     chews: int = Field(
         1, ge=1, le=1000, description="How often a learner learns from each utterance."

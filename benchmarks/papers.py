@@ -31,7 +31,7 @@ writeInfoLine: stopwatch"""
     return float(run_praat(language, script)[0]) * boersma_levelt.RUNS / PRAAT_RUNS
 
 
-def plain_seconds_per_sample(cell: biro.Cell) -> float:
+def plain_seconds_per_sample(cell: biro.TableCell) -> float:
     """Time a few runs, and divide by the samples of speech in them. Each update takes one."""
     tableaux, rng = strings(inputs="all").tableaux, np.random.default_rng(0)
     neighbours, (grammar, t_step, rule) = neighbour_table(tableaux[0]), cell
@@ -54,7 +54,7 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as out:
         ours = command("replicate", "biro", "--out", out)
         runs = pd.read_csv(f"{out}/runs.csv").replace(np.nan, None)
-    samples = Counter[biro.Cell]()
+    samples = Counter[biro.TableCell]()
     for run in runs.itertuples():
         samples[run.grammar, run.t_step, run.rule] += run.updates + FIRST_SAMPLES
     theirs = sum(count * plain_seconds_per_sample(cell) for cell, count in samples.items())

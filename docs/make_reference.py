@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from tradita.agents.settings import Annealing, Group
+from tradita.environment.measures.catalogue import MEASURES
 from tradita.environment.settings import Acquisition, Ages, Convergence, Measure, Network
 from tradita.language.settings import LanguageSettings
 from tradita.language.support.sections import Section
@@ -42,6 +43,9 @@ def reference() -> str:
                 default = f"`{json.dumps(field.default)}`" if plain else ""
                 lines.append(f"| `{key}` | {default} | {field.description} |")
         lines.append("")
+    lines += ["## Measures\n", "The [model](model.md#measures) says how they are taken.\n"]
+    lines += ["| Column | Is |", "|---|---|"]
+    lines += [f"| `{name}` | {measure.meaning} |" for name, measure in MEASURES.items()] + [""]
     return "\n".join(lines)
 
 

@@ -1,10 +1,12 @@
 """The agents of a batch of replicates: their places, and whom and what each of them hears.
 
-Replicate r has the rows from r × size on, one for each place. The founders' copies come last.
+Replicate r has the rows from r × size on, one for each place. After these come
+copies of the founders, and under overlapping ages of the last child to grow up at each place.
 """
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from tradita.agents.engine.scratch import SampleScratch
 from tradita.agents.engine.threads import Threads
 from tradita.agents.population import Population
 from tradita.environment.mixtures import TeacherMixtures
+from tradita.environment.network.wiring import connected_parts
 from tradita.environment.plan import Plan
 from tradita.environment.scratch import CommunityScratch, community_scratch
 
@@ -33,6 +36,7 @@ class ReplicateBatch:
         self.wirings = (
             [plan.fixed_wiring] if plan.fixed_wiring else list(map(plan.wiring, replicates))
         )
+        self.node_of = self.rows if len(self.wirings) > 1 else self.place  # in `nodes`
         copies = count // len(self.wirings)
         edges = [len(wiring.weights) for wiring in self.wirings] * copies
         self.speakers, self.listeners, self.weights = (
@@ -45,13 +49,33 @@ class ReplicateBatch:
 
         childhood = (setup.ages.childhood if setup.ages else setup.rounds) * setup.utterances
         size = len(self.rows) + len(self.founders)
+        self.grown_up = size + (self.rows if setup.ages else self.rows[:0])
+        size += len(self.grown_up)
+        self.replicate_of_any = np.concatenate(  # for the copies too
+            [
+                self.replicate_of,
+                self.replicate_of[self.teacher],
+                self.replicate_of[: len(self.grown_up)],
+            ]
+        )
         self.population = Population(plan.language, plan.groups, size, childhood, threads)
+        self.town = self._find_towns()
         self._draw_inputs()
         self.bear(self.rows, epoch=0)
         self.settle(self.rows)
         self.population.copy(self.rows[self.teacher], self.founders)
         self._scratch: dict[int, CommunityScratch] = {}  # by thread
         self.founding_version = self.population.version
+
+    def _find_towns(self) -> np.ndarray:
+        """Number the parts of the graphs that no edge joins. Nothing passes between them."""
+        if self.plan.graph is None and self.plan.setup.network.kind in (
+            None,
+            "everyone",
+            "complete",
+        ):
+            return self.replicate_of
+        return connected_parts(len(self.rows), self.speakers, self.listeners)
 
     def _draw_inputs(self) -> None:
         """`inputs` has a row for each replicate; `taught` leaves out the test items."""
@@ -81,6 +105,10 @@ class ReplicateBatch:
 
         self.population.spread(run, count, utterances)
 
+    @cached_property
+    def nodes(self) -> list[str]:
+        return [str(node) for wiring in self.wirings for node in wiring.nodes]
+
     def agent_keys(self, rows: np.ndarray) -> np.ndarray:
         return streams.key(self.keys[self.replicate_of[rows]], self.ids[rows])
 
@@ -89,8 +117,13 @@ class ReplicateBatch:
         for g in np.unique(self.group_of[rows]).tolist():
             own = rows[self.group_of[rows] == g]
             keys, replicates = self.agent_keys(own), self.replicates[self.replicate_of[own]]
+            group = self.plan.groups[g]
             members = self.place[own] - np.searchsorted(self.plan.place_groups, g)
-            ranks = self.plan.groups[g].starting_ranks(keys, replicates, members)
+            if group.saved and (by_node := group.saved.nodes):
+                # Under overlapping ages, a group's newborns also come to other groups' nodes.
+                nodes = (self.nodes[k] for k in self.node_of[own].tolist())
+                members = np.array(list(map(by_node.get, nodes, members)))
+            ranks = group.starting_ranks(keys, replicates, members)
             self.population.bear(own, g, ranks, keys, epoch)
 
     def settle(self, newcomers: np.ndarray) -> None:
@@ -117,33 +150,34 @@ class ReplicateBatch:
             size, listeners, speakers, np.where(taught, weights, peers * weights)
         )
 
-        # Whoever hears no teacher, or all of them alike, shares the mixture of all teachers.
+        # Whoever hears all teachers alike shares their mixture, and so does a teacher who hears
+        # none. A listener who hears none gets the teachers of the same town, if it has only some.
         teachers = self.rows[self.teacher]
         speakers, listeners, weights = speakers[taught], listeners[taught], weights[taught]
         heard = np.bincount(listeners, minlength=size)
         plain = np.bincount(listeners, edge[taught] == 1, size) == heard
         everyone = np.bincount(self.replicate_of[teachers], minlength=count)[self.replicate_of]
+        in_town = np.bincount(self.town[teachers], minlength=size)[self.town]
         multigraph = plan.graph is not None and plan.graph.is_multigraph()
         common = (heard == 0) | ((heard == everyone) & plain & (not multigraph))
-        own = ~common[listeners]
-        founding = np.arange(count).repeat(plan.teachers)
-        mixtures = alias_tables(
-            size + 2 * count,
-            np.concatenate(
-                [listeners[own], size + self.replicate_of[teachers], size + count + founding]
+        listens = self.population.learns[self.rows] | ~self.teacher
+        by_town = listens & (heard == 0) & (in_town > 0) & (in_town < everyone)
+        own, first_town = ~common[listeners], size + 2 * count
+        parts = [
+            (listeners[own], speakers[own], weights[own]),
+            (size + self.replicate_of[teachers], teachers, prestige[teachers]),
+            (
+                size + count + np.arange(count).repeat(plan.teachers),
+                self.founders,
+                np.ones(len(self.founders)),
             ),
-            np.concatenate([speakers[own], teachers, self.founders]),
-            np.concatenate(
-                [
-                    weights[own],
-                    prestige[teachers],
-                    np.tile(prestiges[plan.place_groups[: plan.teachers]], count),
-                ]
-            ),
-        )
+            (first_town + self.town[teachers], teachers, prestige[teachers] * by_town.any()),
+        ]
+        rows = first_town + self.town.max() + 1
+        own_mixture = np.where(common, size + self.replicate_of, self.rows)
         self.mixtures = TeacherMixtures(
-            speakers=mixtures,
-            own_mixture=np.where(common, size + self.replicate_of, self.rows),
+            speakers=alias_tables(rows, *map(np.concatenate, zip(*parts, strict=True))),
+            own_mixture=np.where(by_town, first_town + self.town, own_mixture),
             replicate=self.replicate_of,
             first_common=size,
             first_founders=size + count,
@@ -163,10 +197,11 @@ class ReplicateBatch:
             knows = passes_on & heard.any(axis=1)
             counts[knows] = heard[knows]
             counts /= counts.sum(axis=1, keepdims=True)
-            # A child who has heard nothing yet uses the inputs as often as the teachers do.
-            usual = np.add.reduceat(counts * self.teacher[:, None], self.rows[:: self.plan.size])
-            waiting = passes_on & ~knows & (usual.sum(axis=1)[self.replicate_of] > 0)
-            counts[waiting] = usual[self.replicate_of[waiting]]
+            # A child who has heard nothing yet uses the inputs as often as the town's teachers do.
+            usual = np.zeros_like(counts)
+            np.add.at(usual, self.town[self.teacher], counts[self.teacher])
+            waiting = passes_on & ~knows & (usual.sum(axis=1)[self.town] > 0)
+            counts[waiting] = usual[self.town[waiting]]
         return counts / counts.sum(axis=1, keepdims=True)
 
     def begin_round(self) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from tradita.agents.agent import Child, Speaker, Teacher, retire, row_of, seat, seat_copy
 from tradita.agents.engine.threads import Threads
+from tradita.environment.idle_settings import tell_of_idle_keys
 from tradita.environment.measures.catalogue import MEASURES
 from tradita.environment.plan import Plan
 from tradita.environment.simulation import Simulation
@@ -55,6 +56,8 @@ class Community(mesa.Model):
         workers: int | Threads | None = None,
     ) -> None:
         self.plan = plan = scenario if isinstance(scenario, Plan) else scenario.plan(graph)
+        if not isinstance(scenario, Plan):
+            tell_of_idle_keys(plan)
         super().__init__(rng=plan.setup.seed + replicate - 1)
         threads = workers if isinstance(workers, Threads) else Threads(workers)
         if plan.has_plugins:  # Python code takes turns anyway

@@ -15,7 +15,7 @@ class TeacherMixtures(NamedTuple):
     own_mixture: np.ndarray  # for each agent: the mixture of the teachers whom the agent hears
     replicate: np.ndarray  # for each agent: the replicate's position in the batch
     first_common: int  # the mixtures of all a replicate's teachers start at this row
-    first_founders: int  # and those of its founders at this one
+    first_founders: int  # those of its founders at this one; those of towns follow
     inputs: AliasTables  # rows of input frequencies
     own_inputs: np.ndarray  # for each replicate: its row of inputs
     sample: int

@@ -1,34 +1,36 @@
 """A setup with its files read, its defaults filled in and everything checked: ready to run."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from tradita.agents.engine import streams
 from tradita.agents.groups import ResolvedGroup, check_schedule, default_production, resolve_group
-from tradita.agents.settings import MAX_AGENTS, Group
+from tradita.agents.settings import MAX_AGENTS
 from tradita.environment.network import graphs, seating
 from tradita.environment.network.graph_files import read_graph
 from tradita.environment.network.membership import Member, fit_to_graph, named_groups
 from tradita.environment.network.wiring import Wiring
+from tradita.environment.saved_grammars import SavedGrammars
 from tradita.environment.settings import Setup
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, at, refuse_above
 
+LEAST_THRESHOLD = 1e-5  # that a bound from samples can reach
 MAX_ROWS = 300_000_000  # recorded by one replicate
 MAX_STATE = 200_000_000  # agents × (constraints + inputs)
-
-# Reads a group's `population`: the settings to inherit, and ranks by replicate and agent.
-PopulationReader = Callable[[Group, Language], tuple[Group, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     setup: Setup
-    language: Language
+    source: Language  # as its file or its function gave it
+    language: Language  # with the other settings of [language] applied
     groups: tuple[ResolvedGroup, ...]
     graph: nx.Graph | None  # the user's own
     pinned: np.ndarray  # each of its nodes' group, or -1
@@ -73,7 +75,8 @@ class Plan:
         times = 1 + (setup.rounds / setup.measure.every + 1 if setup.measure.every else 0)
         rows = times * (self.size * (1 + len(language.constraints)) + len(language.inputs) * share)
         if setup.measure.forms and setup.measure.sample:
-            rows += self.size * share * sum(len(t.distinct_forms) for t in language.tableaux)
+            lives = setup.rounds / setup.ages.lifespan if setup.ages else 0
+            rows += self.size * (1 + lives) * share * len(language.forms)
         if setup.measure.utterances:
             rows += int(self.listens.sum()) * setup.rounds * setup.utterances
         return rows * setup.generations
@@ -103,6 +106,23 @@ class Plan:
     def has_plugins(self) -> bool:
         return any(group.has_plugins for group in self.groups)
 
+    def settings(self) -> dict[str, Any]:
+        """Give the setup as nested dicts, with every default spelled out."""
+        settings, test = self.setup.settings(), self.setup.convergence
+        for section, teacher in ("teachers", True), ("children", False):
+            groups = [group for group in self.groups if group.teacher == teacher]
+            for table, group in zip(settings[section], groups, strict=False):
+                table |= group.settings.settings()
+                if group.saved is not None:
+                    table.pop("default_rank", None)
+        criterion = "poster" if test.is_posters else "bound"
+        settings["convergence"] |= {"criterion": criterion, "test": test.schedule}
+        if test.limit is not None:
+            settings["convergence"]["threshold"] = test.limit
+        if self.graph is None:
+            settings["network"].setdefault("kind", "everyone")
+        return settings
+
     def drawn_inputs(self, replicates: np.ndarray) -> np.ndarray:
         """Give the one input that each replicate uses under `random_input`."""
         chance = streams.fractions(self.setup.seed, replicates, 0, streams.INPUT)
@@ -130,7 +150,12 @@ class Plan:
         return wiring
 
 
-def make_plan(setup: Setup, language: Language, read_population: PopulationReader) -> Plan:
+def make_plan(
+    setup: Setup,
+    source: Language,
+    language: Language,
+    read_population: Callable[[str], SavedGrammars],
+) -> Plan:
     if not language.constraints:
         raise TraditaError(
             "language: this file holds frequencies but no tableaux. Name it in "
@@ -138,12 +163,13 @@ def make_plan(setup: Setup, language: Language, read_population: PopulationReade
         )
     if not language.frequencies.any():
         raise TraditaError("language: every input has frequency 0, so there is nothing to say")
-    members, saved = named_groups(setup), {}
+    members = named_groups(setup)
+    saved: dict[str, SavedGrammars] = {}
     for g, (group, teacher) in enumerate(members):
-        if group.population:
+        if folder := group.population:
             with at(f"{group.name}.population"):
-                group, saved[group.name] = read_population(group, language)
-            members[g] = group, teacher
+                saved[folder] = saved.get(folder) or read_population(folder)
+                members[g] = saved[folder].completed(group, teacher), teacher
 
     graph, pinned = setup.network.graph, np.empty(0, dtype=int)
     with at("network"):
@@ -155,17 +181,27 @@ def make_plan(setup: Setup, language: Language, read_population: PopulationReade
 
     refuse_above(MAX_AGENTS, sum(group.count for group, _ in members), "agents")
     from_corpus = all(default_production(g, True, language) == "corpus" for g, t in members if t)
-    groups = []
-    for group, teacher in members:
+    groups, dealt = [], Counter[tuple[str, bool]]()
+    for g, (group, teacher) in enumerate(members):
         with at(_section((group, teacher))):
-            groups.append(
-                resolve_group(
-                    group, teacher, language, teacher or from_corpus, saved.get(group.name)
-                )
-            )
-    plan = Plan(setup, language, tuple(groups), graph, pinned)
+            ranks = None
+            if folder := group.population:
+                nodes = _possible_nodes(graph, pinned, g, group.count)
+                with at("population"):
+                    ranks = saved[folder].ranks_for(
+                        group, teacher, language, nodes, dealt[folder, teacher]
+                    )
+                dealt[folder, teacher] += group.count
+            groups.append(resolve_group(group, teacher, language, teacher or from_corpus, ranks))
+    plan = Plan(setup, source, language, tuple(groups), graph, pinned)
     _check(plan)
     return plan
+
+
+def _possible_nodes(graph: nx.Graph | None, pinned: np.ndarray, g: int, count: int) -> set[str]:
+    """Name the nodes of the user's own graph on which a group may come to sit."""
+    possible = (pinned == g) | ((pinned < 0) & ((pinned == g).sum() < count))
+    return {str(node) for node, may in zip(graph or (), possible, strict=True) if may}
 
 
 def _section(member: Member) -> str:
@@ -186,6 +222,12 @@ def _check(plan: Plan) -> None:
             for grammar in (b for b in plan.groups if not b.teacher):
                 with at(f"when {grammar.settings.name} become {speaker.settings.name}"):
                     check_schedule(speaker, grammar, language)
+    test, noisy = setup.convergence, any(group.traits["noise"] for group in plan.groups)
+    if not test.is_posters and (test.limit or 0) < LEAST_THRESHOLD and noisy:
+        raise TraditaError(
+            f"convergence.threshold: under noise, no sample can show a JSD below "
+            f'{LEAST_THRESHOLD:g}. Raise it, or set criterion = "poster"'
+        )
     if setup.acquisition.constraint is not None:
         with at("acquisition.constraint"):
             language.constraint_names[setup.acquisition.constraint]

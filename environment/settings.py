@@ -10,6 +10,7 @@ from tradita.language.support.errors import TraditaError
 from tradita.language.support.sections import HUGE, FileName, Section, explain, keyword
 
 KINDS = ("everyone", "complete", "families", "small-world", "scale-free", "random", "communities")
+DEFAULT_THRESHOLD = 0.01
 Groups = Annotated[
     list[Group],
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
@@ -72,12 +73,17 @@ class Measure(Section):
         1, ge=0, le=10**9, description="Rounds between measurements; 0 for each generation's end."
     )
     sample: int = Field(
-        100, ge=0, le=10**7, description="Utterances for each input; 0 records only the ranks."
+        100,
+        ge=0,
+        le=10**7,
+        description="Utterances for each input, in `agents`; 0 records only the ranks.",
     )
     exact: bool = Field(
         False, description="Use exact distributions for the speakers who have no noise or ties."
     )
-    forms: bool = Field(True, description="Record each agent's speech at each generation's end.")
+    forms: bool = Field(
+        True, description="Record the founders' speech, and each agent's at each generation's end."
+    )
     forms_sample: int | None = Field(
         None,
         ge=1,
@@ -89,17 +95,24 @@ class Measure(Section):
 
 
 class Convergence(Section):
+    criterion: Annotated[str | None, keyword("criterion", "bound", "poster")] = Field(
+        None,
+        description='"bound": an upper 95% bound on the true JSD is below the threshold. "poster": '
+        'one sampled JSD is no greater than it. By default "bound", but "poster" with '
+        '`keep_sample` or `test = "measure"`.',
+    )
     threshold: float | None = Field(
         None,
         ge=0,
         le=1,
-        description="The JSD to reach. By default the sampling floor: the poster's criterion.",
+        description="The JSD to reach. By default 0.01, or the sampling floor for the poster.",
     )
-    test: Annotated[str | None, keyword("value", "measure", "round", "update")] = Field(
+    test: Annotated[str | None, keyword("value", "end", "round", "update", "measure")] = Field(
         None,
-        description='"measure" reads it off each measurement. "round" and "update" test on fresh '
-        'samples at the start and after each one, and record when. By default "round" '
-        'with `stop`, `patience` or `keep_sample`, else "measure".',
+        description='"end" tests once, as childhood ends. "round" and "update" test at the start '
+        'and after each one, and record the time. "measure" reads the poster\'s test off each '
+        'measurement. By default "round" with `stop`, `patience`, `keep_sample` or a time as '
+        '`report.outcome`; otherwise "end", or "measure" for the poster.',
     )
     patience: int = Field(1, ge=1, le=HUGE, description="Tests that a learner must pass in a row.")
     keep_sample: bool = Field(
@@ -113,17 +126,36 @@ class Convergence(Section):
     )
 
     @property
-    def _needs_tests(self) -> bool:
+    def is_posters(self) -> bool:
+        return self.criterion == "poster" or self.keep_sample or self.test == "measure"
+
+    @property
+    def _needs_repeated_tests(self) -> bool:
         return self.stop or self.patience > 1 or self.keep_sample
 
     @property
     def schedule(self) -> str:
-        return self.test or ("round" if self._needs_tests else "measure")
+        once = "measure" if self.is_posters else "end"
+        return self.test or ("round" if self._needs_repeated_tests else once)
+
+    @property
+    def is_repeated(self) -> bool:
+        """Whether a learner is tested on fresh samples until the first pass."""
+        return self.schedule in ("round", "update")
+
+    @property
+    def limit(self) -> float | None:
+        """The threshold in force; None for the sampling floor."""
+        return (
+            DEFAULT_THRESHOLD if self.threshold is None and not self.is_posters else self.threshold
+        )
 
     @model_validator(mode="after")
-    def _has_own_schedule(self) -> Self:
-        if self.test == "measure" and self._needs_tests:
+    def _consistent(self) -> Self:
+        if self._needs_repeated_tests and not self.is_repeated:
             raise TraditaError('stop, patience and keep_sample need test = "round" or "update"')
+        if self.criterion == "bound" and self.is_posters:
+            raise TraditaError('keep_sample and test = "measure" need criterion = "poster"')
         return self
 
 
@@ -174,7 +206,8 @@ class Setup(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        tested = self.convergence.schedule != "measure" or self.acquisition.threshold
+        tested = self.convergence.is_repeated or self.convergence.test == "end"
+        tested = tested or bool(self.acquisition.threshold)
         if tested and not self.measure.sample:
             raise TraditaError(
                 "measure.sample: a test of convergence or acquisition needs a sample"
@@ -182,7 +215,7 @@ class Setup(Section):
         if (
             self.measure.exact
             and self.convergence.schedule != "measure"
-            and self.convergence.threshold is None
+            and self.convergence.limit is None
         ):
             raise TraditaError(
                 "convergence.threshold: give one. With measure.exact there is no sampling "

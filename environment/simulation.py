@@ -11,27 +11,39 @@ from tradita.agents.engine.jit import direct
 from tradita.agents.engine.threads import Threads
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.generations.ages import Lives
-from tradita.environment.generations.cohorts import succeed
+from tradita.environment.generations.cohorts import Cohorts
 from tradita.environment.measures.acquisition import AcquisitionTimes
+from tradita.environment.measures.catalogue import CHANGE, Divergence
 from tradita.environment.measures.convergence import NO_LIMIT, PROGRESS, Criterion, test_learners
 from tradita.environment.measures.divergence import FLOOR_PAIRS
-from tradita.environment.measures.observation import Moment
+from tradita.environment.measures.observation import Moment, observe
+from tradita.environment.measures.precise import pooled_divergence
 from tradita.environment.measures.recorder import Recorder
+from tradita.environment.measures.verdicts import VERDICT, verdicts_on
 from tradita.environment.plan import Plan
 from tradita.environment.rounds import UTTERANCE, Round, listen
 from tradita.environment.scratch import CommunityScratch
 
 
 class Simulation:
-    """`on_change` is called with the rows that have new agents, and `on_round` after each round."""
+    """`on_change` is called with the rows that have new agents, and `on_round` after each round.
 
-    def __init__(self, plan: Plan, replicates: Sequence[int], threads: Threads) -> None:
+    Under overlapping ages, only the last child to grow up at each place counts for the outcomes.
+    So a simulation that is sure to run `to_the_end` judges no earlier ones.
+    """
+
+    def __init__(
+        self, plan: Plan, replicates: Sequence[int], threads: Threads, to_the_end: bool = False
+    ) -> None:
         self.setup = setup = plan.setup
         self.batch = batch = ReplicateBatch(plan, replicates, threads)
         self.population = batch.population
         self.recorder = Recorder(batch)
         self.acquisition = AcquisitionTimes(batch, self.recorder)
-        self.lives = Lives(batch, setup.ages) if setup.ages else None
+        self.turnover = Lives(batch, setup.ages) if setup.ages else Cohorts(batch)
+        self._verdicts = np.zeros(len(batch.grown_up), VERDICT)
+        last_lives = setup.generations * setup.rounds - (setup.ages.lifespan if setup.ages else 0)
+        self._judge_from = last_lives if to_the_end else 0
         self.generation, self.round = 1, 0
         self.running = np.ones(len(replicates), dtype=bool)  # those still in this generation
         self.measured: np.ndarray = np.empty(0)  # this moment's lines of the agents table
@@ -43,7 +55,9 @@ class Simulation:
         test = setup.convergence
         self.criterion = Criterion(
             progress=np.zeros(len(batch.rows), PROGRESS),
-            threshold=math.nan if test.threshold is None else test.threshold,
+            posters=test.is_posters,
+            threshold=math.nan if test.limit is None else float(test.limit),
+            repeated=test.is_repeated,
             patience=test.patience,
             keep_sample=test.keep_sample,
             each_update=test.schedule == "update",
@@ -59,9 +73,14 @@ class Simulation:
     def finished(self) -> bool:
         return self.generation >= self.setup.generations and not self.running.any()
 
+    @property
+    def _rounds_so_far(self) -> int:
+        return (self.generation - 1) * self.setup.rounds + self.round
+
     def begin(self) -> None:
         """Take round 0."""
         self._admit(self.batch.rows)
+        self.recorder.record_forms(self.batch.rows[self.batch.teacher], self.moment, "founders")
         self._close_round()
 
     def step(self) -> None:
@@ -72,20 +91,42 @@ class Simulation:
             self._next_generation()
             if not self.running.any():
                 return
-        if self.lives:
-            self.acquisition.record(self.lives.growing_up(), self.moment)
-            self._admit(self.lives.advance((self.generation - 1) * self.setup.rounds + self.round))
+        if isinstance(self.turnover, Lives):
+            self.acquisition.record(self.turnover.growing_up(), self.moment)
+            self._admit(self.turnover.advance(self._rounds_so_far))
         self.round += 1
         self._listen()
         if self.on_round:
             self.on_round()
         self._close_round()
 
+    def verdicts(self) -> np.ndarray:
+        """Give a `VERDICT` for each row. Those who are `judged` count for the outcomes.
+
+        In cohorts they are the children who learn; or else all who learn, or the children, or the
+        teachers. Under overlapping ages they are the last to have grown up at each place.
+        """
+        if isinstance(self.turnover, Lives):
+            return self._verdicts
+        batch, verdicts = self.batch, np.zeros(len(self.batch.rows), VERDICT)
+        learns, child = self.population.learns[batch.rows], ~batch.teacher
+        choices = learns & child, learns, child, batch.teacher
+        rows = batch.rows[next(filter(np.any, choices))]
+        error_rates = self.recorder.latest["error_rate"][rows]
+        verdicts[rows] = verdicts_on(batch, rows, error_rates, self.criterion.progress)
+        return verdicts
+
+    def pooled(self, pair: Divergence, replicates: np.ndarray) -> np.ndarray:
+        """Set those who are to teach next, all together, against the founders."""
+        if not self.setup.measure.sample:
+            return np.full(len(replicates), np.nan)
+        return pooled_divergence(self.batch, pair, self.turnover.next_teachers(), replicates)
+
     def _next_generation(self) -> None:
         self.generation, self.round = self.generation + 1, 0
         self.running[:] = True
-        if not self.lives:
-            succeed(self.batch, self.generation)
+        if isinstance(self.turnover, Cohorts):
+            self.recorder.record_lineage(self.turnover.succeed(self.generation), self.moment)
             self._admit(self.batch.rows)
         self._close_round()
 
@@ -101,7 +142,7 @@ class Simulation:
             if self.on_change:
                 self.on_change(rows)
             if self.criterion.each_update:
-                self._test(rows[self.population.learns[rows]])
+                self._test(rows)
 
     def _learners(self) -> np.ndarray:
         learners = self.batch.learners
@@ -138,38 +179,76 @@ class Simulation:
 
     @property
     def _test_effort(self) -> int:
+        if not self.criterion.posters:
+            return 20_000  # utterances, for a learner who passes
         return 2 * (FLOOR_PAIRS + 1) * self.setup.measure.sample * self.batch.taught.shape[1]
 
     def _close_round(self) -> None:
         """Test, measure, and end the generation in each replicate that has finished it."""
         batch, test, every = self.batch, self.setup.convergence, self.setup.measure.every
-        learners = self._learners()
+        learners, ages = self._learners(), self.setup.ages
         if test.schedule == "round":
-            self._test(learners)
-        self.acquisition.check(learners, self.moment)
+            self._test(batch.rows[self.running[batch.replicate_of]])
+        self.acquisition.check(learners)
 
         ending = self.running & (self.round == self.setup.rounds)
-        if test.stop or (test.max_updates and not self.lives):
+        if test.stop or (test.max_updates and not ages):
             done = self.population.updates[learners] >= self.criterion.max_updates
             done |= test.stop & (self.criterion.progress["heard"][learners] >= 0)
             busy = np.bincount(batch.replicate_of[learners], ~done, len(ending)) > 0
             ending |= self.running & ~busy
+        last = batch.rows[ending[batch.replicate_of]] if ending.any() else batch.rows[:0]
+        finishing = last
+        if isinstance(self.turnover, Lives):  # round 0 repeats the last moment of the round before
+            finishing = self.turnover.growing_up() if self.round else batch.rows[:0]
+        if test.schedule == "end" and self.setup.measure.sample and len(finishing):
+            self._test(finishing)
+
         due = self.running if every and self.round % every == 0 else ending
         self.measured = np.empty(0)
         if due.any():
-            rows = batch.rows[due[batch.replicate_of]]
-            self.measured = self.recorder.record_measures(
-                rows, self.moment, self.criterion.progress
-            )
-        if ending.any():
-            rows = batch.rows[ending[batch.replicate_of]]
-            self.recorder.record_forms(rows, self.moment)
-            if not self.lives or self.generation == self.setup.generations:
-                self.acquisition.record(rows, self.moment)
+            self._measure(batch.rows[due[batch.replicate_of]])
+        if isinstance(self.turnover, Lives) and len(finishing):
+            self._finish_childhood(self.turnover, finishing)
+        if len(last):
+            self._end_generation(last)
         self.running &= ~ending & (self.round < self.setup.rounds)
 
+    def _measure(self, rows: np.ndarray) -> None:
+        progress = self.criterion.progress
+        self.measured = self.recorder.record_measures(rows, self.moment, progress)
+        if self.setup.convergence.schedule == "measure":  # the first pass gives the time
+            first = rows[self.measured["converged"] & (progress["heard"][rows] < 0)]
+            for count in "heard", "updates":
+                progress[count][first] = self.population.history[count][first]
+
+    def _finish_childhood(self, lives: Lives, rows: np.ndarray) -> None:
+        self.recorder.record_lineage(lives.finish_childhood(rows), self.moment)
+        self.recorder.record_forms(rows, self.moment)
+        if self._rounds_so_far >= self._judge_from:
+            error_rates = np.full(len(rows), np.nan)
+            if self.setup.measure.sample:
+                observed, _ = observe(self.batch, rows, self.moment)
+                error_rates = observed["error_rate"]
+            self._verdicts[rows] = verdicts_on(
+                self.batch, rows, error_rates, self.criterion.progress
+            )
+
+    def _end_generation(self, rows: np.ndarray) -> None:
+        batch, setup = self.batch, self.setup
+        # Under overlapping ages, a child's speech is recorded as that childhood ends.
+        self.recorder.record_forms(rows[batch.teacher[rows]] if setup.ages else rows, self.moment)
+        if not setup.ages or self.generation == setup.generations:
+            self.acquisition.record(rows, self.moment)
+        if setup.generations > 1 and setup.measure.sample:
+            first = rows[:: batch.plan.size]
+            change = self.pooled(CHANGE, batch.replicate_of[first])
+            self.recorder.add("change", self.moment, first, jsd_change=change)
+
     def _test(self, rows: np.ndarray) -> None:
+        """Test the learners and the children among these agents, until they have passed."""
         population = self.population
+        rows = rows[population.learns[rows] | ~self.batch.teacher[rows]]
         rows = rows[self.criterion.progress["heard"][rows] < 0]
         self._forget_old_floors()
 

@@ -31,8 +31,9 @@ study = tradita.Scenario(
         {"name": "fast", "teachers.annealing": {"t_step": 3}},
     ],
     measure={"every": 0, "forms": False},
-    report={"outcome": "jsd_founders", "figure": "drift"},
+    report={"outcome": "jsd_change", "figure": "drift"},
 )
 results = tradita.run(study, "results/fast-parents")
 tradita.write_report(results, "results/fast-parents")
-print(results.comparisons[["a", "b", "b_minus_a", "test", "p"]].to_string(index=False))
+columns = ["a", "b", "teacher_error_rate_b", "b_minus_a", "test", "p"]
+print(results.comparisons[columns].to_string(index=False))

@@ -74,9 +74,9 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
         yield f"Constraints that tell no candidates apart: {_some(idle)}."
     if faithful := language.faithfulness_constraints:
         yield f"Taken for faithfulness constraints: {_some(faithful)}."
-    if language.fixed_rankings:
-        pairs = [f"{names[higher]} ≫ {names[lower]}" for higher, lower in language.fixed_rankings]
-        yield f"Fixed rankings: {_some(pairs)}."
+    for kind, rankings in ("Fixed", language.fixed_rankings), ("A priori", language.a_priori):
+        if pairs := [f"{names[higher]} ≫ {names[lower]}" for higher, lower in rankings]:
+            yield f"{kind} rankings: {_some(pairs)}."
 
     if any(t.neighbours is None for t in tableaux):
         yield "There is no neighbourhood, which annealing needs. Try one with --neighbours."

@@ -14,7 +14,7 @@ import numpy as np
 
 from tradita.language.display import tableaux_html
 from tradita.language.support.errors import TraditaError, at, refuse_above
-from tradita.language.tableau import Names, Tableau
+from tradita.language.tableau import Names, Tableau, field_values, read_only
 
 MAX_CANDIDATES = 1_000_000
 MAX_CONSTRAINTS = 2_000
@@ -30,6 +30,11 @@ def check_size(candidates: int, constraints: int) -> None:
     refuse_above(MAX_CANDIDATES, candidates, "candidates")
     refuse_above(MAX_CONSTRAINTS, constraints, "constraints")
     refuse_above(MAX_CELLS, candidates * constraints, "cells (candidates × constraints)")
+
+
+def _as_tuples(value: Any) -> Any:
+    is_sequence = isinstance(value, list | tuple | np.ndarray)
+    return tuple(map(_as_tuples, value)) if is_sequence else value
 
 
 def from_the_top(
@@ -51,7 +56,8 @@ def from_the_top(
 class Language:
     """Constraints and tableaux, with whatever grammar their file carried.
 
-    Most languages come from `read_language` or `Language.from_functions`.
+    Most languages come from `read_language` or `Language.from_functions`. A language never
+    changes; `dataclasses.replace` makes a changed copy.
 
     Parameters
     ----------
@@ -63,11 +69,15 @@ class Language:
     ranks, theory, leak, plasticities : optional
         The language's own grammar, and how Praat would have it learn.
     fixed_rankings : tuple of (int, int)
-        Pairs of a higher and a lower constraint, by position.
+        Praat's: pairs of a higher and a lower constraint, by position. Noise may reverse them.
     faithfulness : tuple of str, optional
         The faithfulness constraints. By default they are recognised by their names.
     notes : tuple of str
         What the reader of its file noticed, and the user should be told.
+    a_priori : tuple of (int, int)
+        OTSoft's: such pairs, kept so far apart that noise does not reverse them.
+    a_priori_gap : float, optional
+        How far. By default it depends on the theory and the noise.
 
     Examples
     --------
@@ -89,8 +99,12 @@ class Language:
     fixed_rankings: tuple[tuple[int, int], ...] = ()
     faithfulness: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
+    a_priori: tuple[tuple[int, int], ...] = ()
+    a_priori_gap: float | None = None
 
     def __post_init__(self) -> None:
+        for part, value in field_values(self).items():
+            vars(self)[part] = _as_tuples(value)
         if not self.tableaux:
             raise TraditaError("there are no tableaux")
         check_size(self.candidate_count, len(self.constraints))
@@ -101,7 +115,10 @@ class Language:
         for tableau in self.tableaux:
             with at(f"input /{tableau.input}/"):
                 self._check(tableau)
-        from_the_top(self.fixed_rankings, self.constraints)
+        from_the_top(self.fixed_rankings + self.a_priori, self.constraints)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Language, tuple(field_values(self).values())
 
     def _check(self, tableau: Tableau) -> None:
         if not tableau.candidates:
@@ -208,7 +225,7 @@ class Language:
     @cached_property
     def frequencies(self) -> np.ndarray:
         """How often each input is used."""
-        return np.array([tableau.frequency for tableau in self.tableaux], dtype=float)
+        return read_only([float(tableau.frequency) for tableau in self.tableaux])
 
     @property
     def candidate_count(self) -> int:

@@ -14,9 +14,14 @@ from tradita.language.language import Language
 from tradita.language.neighbourhoods import with_neighbourhood
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.plugins import blame, load_plugin
-from tradita.language.support.sections import FileName, Section, one_of
+from tradita.language.support.sections import HUGE, FileName, Section, one_of
 
 _OPTIONS = ("length", "alphabet", "inputs", "depth")
+SOURCE_KEYS = (
+    "builtin",
+    "file",
+    *_OPTIONS,
+)  # with `python`, these say which language to start from
 
 
 class LanguageSettings(Section):
@@ -31,7 +36,14 @@ class LanguageSettings(Section):
     neighbours: FileName | None = Field(
         None, description='A file, or "one-edit", "fewest-edits" or "all-pairs".'
     )
-    a_priori: FileName | None = Field(None, description="OTSoft's matrix of fixed rankings.")
+    a_priori: FileName | None = Field(None, description="OTSoft's matrix of a priori rankings.")
+    a_priori_gap: float | None = Field(
+        None,
+        ge=0,
+        le=HUGE,
+        description="How far apart those rankings keep their constraints. By default 20 in `ot` "
+        "and `q-hg`, or ten times the noise if that is more; under weights, five times the noise.",
+    )
     faithfulness: list[str] | None = Field(
         None,
         description="The faithfulness constraints. By default, those whose names start with "
@@ -85,8 +97,9 @@ class LanguageSettings(Section):
                 raise TraditaError(f"'{option}' is not a setting of this language")
         return self
 
-    def load(self) -> Language:
-        language = self._source()
+    def load(self, source: Language | None = None) -> Language:
+        """Give the language with all these settings applied. `source` saves making it again."""
+        language = source or self.source()
         if self.frequencies:
             corpus = read_language(self.frequencies)
             with at(self.frequencies):
@@ -97,6 +110,8 @@ class LanguageSettings(Section):
             language = with_neighbourhood(language, self.neighbours)
         if self.a_priori:
             language = with_a_priori_rankings(language, self.a_priori)
+        if self.a_priori_gap is not None:
+            language = replace(language, a_priori_gap=self.a_priori_gap)
         if self.faithfulness is not None:
             with at("faithfulness"):
                 listed = (language.constraint_names[name] for name in self.faithfulness)
@@ -105,7 +120,8 @@ class LanguageSettings(Section):
                 )
         return language
 
-    def _source(self) -> Language:
+    def source(self) -> Language:
+        """Read or make the language as it stands in its file, or as its function gives it."""
         if self.builtin:
             options = {option: getattr(self, option) for option in _OPTIONS if self.given(option)}
             return BUILTIN_LANGUAGES[self.builtin](**options)

@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -31,9 +32,24 @@ class Names:
         return position
 
 
+def read_only(values: Any) -> Any:
+    """Give an array that cannot be changed, also not through the one that it was made from."""
+    if values is None or (
+        isinstance(values, np.ndarray) and values.base is None and not values.flags.writeable
+    ):
+        return values
+    array = np.array(values)
+    array.flags.writeable = False
+    return array
+
+
+def field_values(value: Any) -> dict[str, Any]:
+    return {part.name: getattr(value, part.name) for part in fields(value)}
+
+
 @dataclass(frozen=True, eq=False)
 class Tableau:
-    """One input, with its candidates and their violations.
+    """One input, with its candidates and their violations. It keeps read-only copies of them.
 
     Parameters
     ----------
@@ -69,6 +85,21 @@ class Tableau:
     neighbours: np.ndarray | None = None
     start: np.ndarray | None = None
 
+    def __post_init__(self) -> None:
+        # The engine lays a language out once, so nothing in it may change afterwards.
+        vars(self).update(
+            {
+                name: read_only(getattr(self, name))
+                for name in ("violations", "neighbours", "start")
+            },
+            candidates=tuple(self.candidates),
+            forms=tuple(self.forms),
+            observed=MappingProxyType(dict(self.observed)),
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tableau, tuple((field_values(self) | {"observed": dict(self.observed)}).values())
+
     @cached_property
     def distinct_forms(self) -> tuple[str, ...]:
         """Each form once, in the order of the candidates."""
@@ -78,6 +109,13 @@ class Tableau:
     def form_names(self) -> Names:
         """Finds a form's position among the distinct forms."""
         return Names(f"form of /{self.input}/", self.distinct_forms)
+
+    @property
+    def tokens(self) -> dict[str, float]:
+        """Each form's count, scaled so that the counts sum to the input's frequency."""
+        total = sum(self.observed.values())
+        scale = self.frequency / total if total else 0.0
+        return {form: scale * self.observed.get(form, 0.0) for form in self.distinct_forms}
 
     def with_neighbours(self, pairs: Any) -> Self:
         """Copy the tableau with a neighbourhood, which annealing needs.

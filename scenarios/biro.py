@@ -14,11 +14,11 @@ from tradita.scenarios.scenario import Scenario
 RUNS, MAX_UPDATES = 2000, 10_000
 GRAMMARS = {"ot": None, "10-hg": 10.0, "4-hg": 4.0, "1.5-hg": 1.5}
 RULES = ("magri-2009", "boersma")
-Cell = tuple[str, float | None, str]  # grammar, t_step (None for grammatical production), rule
+TableCell = tuple[str, float | None, str]  # grammar, t_step (None if grammatical), rule
 _CELL_COLUMNS = ["grammar", "t_step", "rule"]
 
 # The poster's table: first quartile, median, third quartile and 90th percentile.
-PUBLISHED: dict[Cell, tuple[int, int, int, int]] = {
+PUBLISHED: dict[TableCell, tuple[int, int, int, int]] = {
     ("ot", None, "magri-2009"): (13, 27, 45, 67),
     ("10-hg", None, "magri-2009"): (13, 28, 46, 70),
     ("4-hg", None, "magri-2009"): (12, 27, 48, 69),
@@ -50,12 +50,12 @@ def production_name(t_step: float | None) -> str:
     return "grammatical" if t_step is None else f"t_step {t_step:g}"
 
 
-def _name(cell: Cell) -> str:
+def _name(cell: TableCell) -> str:
     return f"{cell[0]}, {production_name(cell[1])}, {cell[2]}"
 
 
 def task(runs: int = RUNS, max_updates: int = MAX_UPDATES) -> Scenario:
-    """One teacher and one child, with a random input and random grammars, until she converges."""
+    """One teacher and one child, with a random input and random grammars, until convergence."""
     return Scenario(
         replicates=runs,
         rounds=1,
@@ -64,6 +64,7 @@ def task(runs: int = RUNS, max_updates: int = MAX_UPDATES) -> Scenario:
         teachers={"ranks": "random", "noise": 0},
         children={"ranks": "random", "noise": 0, "plasticity": 0.1},
         convergence={
+            "criterion": "poster",
             "test": "update",
             "keep_sample": True,
             "stop": True,
@@ -74,7 +75,7 @@ def task(runs: int = RUNS, max_updates: int = MAX_UPDATES) -> Scenario:
     )
 
 
-def condition(cell: Cell, seed: int) -> dict[str, Any]:
+def condition(cell: TableCell, seed: int) -> dict[str, Any]:
     grammar, t_step, rule = cell
     both: dict[str, Any] = {"theory": "q-hg", "q": GRAMMARS[grammar]} if GRAMMARS[grammar] else {}
     if t_step:
@@ -111,7 +112,7 @@ def replicate(
     }
 
 
-def _comparison(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
+def _comparison(times: dict[TableCell, np.ndarray]) -> pd.DataFrame:
     from scipy import stats
 
     rows = []
@@ -132,7 +133,7 @@ def _comparison(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
 _NO_INFLUENCE = "The grammar hardly matters without errors"
 
 
-def _claims() -> Iterator[tuple[str, Cell, Cell]]:
+def _claims() -> Iterator[tuple[str, TableCell, TableCell]]:
     """The poster's conclusions, each as pairs of cells with the easier one first."""
     for rule in RULES:
         for grammar in GRAMMARS:
@@ -153,7 +154,7 @@ def _claims() -> Iterator[tuple[str, Cell, Cell]]:
             yield "Magri's rule is quicker than Boersma's", magri, boersma
 
 
-def _conclusions(times: dict[Cell, np.ndarray]) -> pd.DataFrame:
+def _conclusions(times: dict[TableCell, np.ndarray]) -> pd.DataFrame:
     """Test each claim two-sidedly. `a_quicker` is the chance that a run of a beats a run of b."""
     from scipy import stats
 

@@ -1,7 +1,7 @@
 """Dotted keys into a scenario's nested settings, and the values among them that name files."""
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 from tradita.language.builtin import BUILTIN_LANGUAGES
@@ -73,14 +73,23 @@ def names_a_file(key: str, value: Any) -> bool:
     return last in _FILES and not (keyword and last != "file")
 
 
-def map_files(settings: Any, change: Callable[[str, Any], Any], key: str = "") -> Any:
-    """Copy settings with `change(key, value)` for each path, and each object foreign to TOML."""
+def map_files(
+    settings: Any, change: Callable[[str, Any], Any], whole: Container[Any] = (), key: str = ""
+) -> Any:
+    """Copy settings with `change(key, value)` for each path, and each object foreign to TOML.
+
+    Of "file.py:name" only the file is changed, unless the reference is among `whole`.
+    """
     if isinstance(settings, Mapping):
-        return {name: map_files(value, change, str(name)) for name, value in settings.items()}
+        return {
+            name: map_files(value, change, whole, str(name)) for name, value in settings.items()
+        }
     if type(settings) in (list, tuple):
-        return [map_files(value, change, key) for value in settings]
+        return [map_files(value, change, whole, key) for value in settings]
     last = key.rpartition(".")[2]
     if isinstance(settings, str) and last in _CODE and (reference := REFERENCE.fullmatch(settings)):
+        if settings in whole:
+            return change(last, settings)
         return f"{change(last, reference['file'])}:{reference['name']}"
     if names_a_file(key, settings) or not isinstance(settings, str | int | float | None):
         return change(last, settings)

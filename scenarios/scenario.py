@@ -5,23 +5,28 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import networkx as nx
 import numpy as np
 from pydantic import Field, PrivateAttr, field_validator
 
-from tradita.environment.measures.catalogue import OUTCOMES
+from tradita.environment.measures.catalogue import OUTCOMES, TIMES
 from tradita.environment.plan import Plan, make_plan
 from tradita.environment.settings import Setup
 from tradita.language.language import Language
+from tradita.language.settings import SOURCE_KEYS, LanguageSettings
 from tradita.language.support.errors import TraditaError, at, refuse_above, unknown
 from tradita.language.support.files import decode, read_bytes
 from tradita.language.support.sections import Section, keyword
 from tradita.scenarios.catalogue import builtin_scenarios
+from tradita.scenarios.cells import Cell, check_sweep
 from tradita.scenarios.keys import flatten, map_files, names_a_file, with_key
+from tradita.scenarios.storage import format_1
+from tradita.scenarios.storage.folder import SCENARIO
+from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.scenarios.storage.saved_population import read_population
 
 MAX_CELLS = 10_000
@@ -51,11 +56,23 @@ class Report(Section):
     )
 
 
-class Cell(NamedTuple):
-    """One combination of the swept values."""
+class _Languages:
+    """Reads each language once, and calls each function that makes one once."""
 
-    labels: dict[str, Any]
-    plan: Plan
+    def __init__(self) -> None:
+        self._sources: dict[Any, Language] = {}
+        self._loaded: dict[Any, Language] = {}
+
+    def of(self, asked: LanguageSettings) -> tuple[Language, Language]:
+        """Give the language before and after the settings that add to it."""
+        settings = asked.settings()
+        origin = asked.python, repr([settings.get(key) for key in SOURCE_KEYS])
+        if origin not in self._sources:
+            self._sources[origin] = asked.source()
+        key = origin, repr(settings | {"random_input": None})
+        if key not in self._loaded:
+            self._loaded[key] = asked.load(self._sources[origin])
+        return self._sources[origin], self._loaded[key]
 
 
 class Scenario(Setup):
@@ -96,7 +113,7 @@ class Scenario(Setup):
                 raise TraditaError(f"{key} needs a list of values")
             refuse_above(MAX_CELLS, len(values), f"values of {key}")
             grid[key] = [value.tolist() if hasattr(value, "tolist") else value for value in values]
-            if len(set(map(repr, grid[key]))) < len(values):
+            if len(set(map(_identity, grid[key]))) < len(values):
                 raise TraditaError(f"{key} lists a value twice")
         return grid
 
@@ -139,24 +156,28 @@ class Scenario(Setup):
             data = read_bytes(path)
             has_section = re.search(rb"(?m)^\s*\[language\]", data[:10_000])
             if path.suffix.casefold() == ".toml" or has_section:
-                scenario = cls._parse(decode(data), path.parent)
+                scenario = cls._parse(decode(data), path)
             else:
                 scenario = cls(language={"file": path.absolute()}, **_FOR_A_BARE_FILE)
         scenario._source = str(source)
         return scenario
 
     @classmethod
-    def _parse(cls, text: str, folder: Path) -> Self:
-        """Read a scenario file's text. Its paths start at `folder`."""
+    def _parse(cls, text: str, path: Path) -> Self:
+        """Read a scenario file's text. Its paths start at the file's folder."""
         try:
             settings = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
             raise TraditaError(f"this is not valid TOML: {error}") from None
 
+        in_results = path.name == SCENARIO and path.with_name(MANIFEST).is_file()
+        if in_results and Manifest.read(path.parent).format_version == 1:
+            settings = format_1.as_it_was_meant(settings)
+
         def anchor(key: str, value: Any) -> Any:
             if not isinstance(value, str):
                 return value
-            return str((folder / Path(value).expanduser()).absolute())
+            return str((path.parent / Path(value).expanduser()).absolute())
 
         return cls(**map_files(settings, anchor))
 
@@ -239,13 +260,8 @@ class Scenario(Setup):
             for choice in itertools.product(*axes)
         ]
 
-    def cells(self, languages: dict[Any, Language] | None = None) -> list[Cell]:
+    def cells(self) -> list[Cell]:
         """Read the files and check every cell, without running anything.
-
-        Parameters
-        ----------
-        languages : dict, optional
-            Where to keep the languages that are read, so that each is read once.
 
         Returns
         -------
@@ -256,11 +272,13 @@ class Scenario(Setup):
         >>> len(tradita.Scenario.load("sloppy-hub").cells())
         3
         """
-        languages = {} if languages is None else languages
+        languages = _Languages()
         with at(self._source):
             variations = self.variations()
             refuse_above(MAX_RUNS, len(variations) * self.replicates, "runs (cells × replicates)")
-            return [self._cell(labels, keys, languages) for labels, keys in variations]
+            cells = [self._cell(labels, keys, languages) for labels, keys in variations]
+            check_sweep(cells, self.sweep, self.conditions)
+            return cells
 
     def plan(self, graph: nx.Graph | None = None) -> Plan:
         """Read the files and fill in the defaults of one community: the first cell of any sweep.
@@ -283,11 +301,9 @@ class Scenario(Setup):
             labels, keys = self.variations()[0]
             if graph is not None:
                 keys |= {"network.graph": graph}
-            return self._cell(labels, keys, {}).plan
+            return self._cell(labels, keys, _Languages()).plan
 
-    def _cell(
-        self, labels: dict[str, Any], keys: dict[str, Any], languages: dict[Any, Language]
-    ) -> Cell:
+    def _cell(self, labels: dict[str, Any], keys: dict[str, Any], languages: _Languages) -> Cell:
         settings = {k: v for k, v in self.settings(defaults=False).items() if k not in _STUDY_KEYS}
         with at(", ".join(f"{key} = {label}" for key, label in labels.items())):
             for key, value in keys.items():
@@ -295,12 +311,20 @@ class Scenario(Setup):
                     raise TraditaError(f"{key} is the same for all cells, and cannot be swept")
                 settings = with_key(settings, key, value)
             setup = Setup(**settings)
-            python = setup.language.python
-            source = repr(setup.language.settings() | {"random_input": 0}), python
-            if source not in languages:
-                with at("language"):
-                    languages[source] = setup.language.load()
-            return Cell(labels, make_plan(setup, languages[source], read_population))
+            if self.report.outcome in TIMES and setup.convergence.schedule == "end":
+                if setup.convergence.test == "end":
+                    raise TraditaError(
+                        'convergence.test: a time as the outcome needs "round" or "update"'
+                    )
+                setup = Setup(**with_key(settings, "convergence.test", "round"))
+            with at("language"):
+                source, language = languages.of(setup.language)
+            return Cell(labels, make_plan(setup, source, language, read_population))
+
+
+def _identity(value: Any) -> Any:
+    """Tell swept values apart: 1 and 1.0 are one, and two objects that print alike are two."""
+    return value if isinstance(value, Hashable) and not isinstance(value, tuple) else repr(value)
 
 
 def _labels(key: str, values: list[Any]) -> list[Any]:

@@ -1,14 +1,19 @@
 import shutil
+from itertools import product
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.spatial.distance import jensenshannon
 
 import tradita
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "tests" / "reference"
+STUDIES = ROOT / "tests" / "studies"
+CODA = STUDIES / "coda.csv"
 TABLES = ("agents", "ranks", "forms", "outcomes")
 
 
@@ -85,3 +90,32 @@ def copy_of_the_project(folder):
         link.unlink()
         link.write_text(str(target))
     return folder
+
+
+def study(name, **settings):
+    """One of the small studies that once went wrong."""
+    return tradita.Scenario.load(STUDIES / f"{name}.toml").set(settings)
+
+
+def exact_jsd(one, other, language):
+    """By SciPy, from two tables of `distribution`."""
+    by_input = (table.groupby("input")["probability"] for table in (one, other))
+    p, q = ({word: part.to_numpy() for word, part in groups} for groups in by_input)
+    each = [jensenshannon(p[word], q[word], base=2) ** 2 for word in language.inputs]
+    return np.average(np.nan_to_num(each), weights=language.frequencies)
+
+
+def towns(**sizes):
+    """Towns with no edge between them. Each has so many teachers, who speak to all its children."""
+    graph = nx.Graph()
+    for town, (teachers, children) in sizes.items():
+        graph.add_nodes_from((f"{town} teacher {k}" for k in range(teachers)), group=town)
+        for k, j in product(range(teachers), range(children)):
+            graph.add_edge(f"{town} teacher {k}", f"{town} child {j}")
+    return graph
+
+
+NORTH_AND_SOUTH = [
+    {"name": "north", "noise": 0, "ranks": {"C0": 110}},
+    {"name": "south", "noise": 0, "ranks": {"C1": 110}},
+]

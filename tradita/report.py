@@ -17,7 +17,6 @@ from tradita.language.support.files import atomically
 from tradita.plots import community, generations, network, sweeps
 from tradita.plots.style import QUIET, Plot, cell_name
 from tradita.scenarios.analysis.results import Results
-from tradita.scenarios.storage.folder import SCENARIO
 from tradita.wording import Listing
 
 REPORT = "report.html"
@@ -129,7 +128,7 @@ def write_page(
         findings=findings,
         notes=results.notes,
         sections=[images[id(s)] if isinstance(s, Plot) else _table(s) for s in sections],
-        settings=results.files[SCENARIO].decode(),
+        settings=results.settings_text,
         software=results.manifest.software,
     )
     with atomically(folder / REPORT) as temporary:

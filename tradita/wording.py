@@ -35,6 +35,10 @@ def extent(results: Results) -> str:
     return f"{results.manifest.name}: {cells}{each}"
 
 
+def _bits(jsd: float) -> str:
+    return f"{round(jsd, 3) + 0.0:.3f} bits"
+
+
 def findings(results: Results) -> list[str]:
     """Tell the story of a run that has one cell."""
     outcomes = results.outcomes
@@ -42,21 +46,28 @@ def findings(results: Results) -> list[str]:
         return []
     mean, lines = outcomes.mean(numeric_only=True), []
     if mean["teacher_error_rate"] > 0:
-        lines.append(f"The teachers erred in {mean['teacher_error_rate']:.1%} of their utterances.")
+        lines.append(
+            f"The teachers erred in {_per_cent(mean['teacher_error_rate'])} of their utterances."
+        )
     agents = results.agents
     children = agents[
         (agents["role"] == "child") & (agents["generation"] == agents["generation"].max())
     ]
     start = children.loc[children["round"] == 0, "jsd"].mean()
-    change = "is" if pd.isna(start) else f"went from {start:.3f} to"
-    who = "children's" if len(children) else "teachers'"
-    lines.append(
-        f"The {who} mean JSD {change} {mean['jsd']:.3f} bits; "
-        f"sampling alone gives {mean['jsd_floor']:.3f}."
-    )
+    change = "is" if pd.isna(start) else f"went from about {start:.2f} to"
+    who = "children's" if (agents["role"] == "child").any() else "teachers'"
+    floor = f"; sampling alone gives {mean['jsd_floor']:.3f}" * bool(mean["jsd_floor"])
+    lines.append(f"The {who} mean JSD {change} {_bits(mean['jsd'])}{floor}.")
+    if "jsd_change" in mean and mean["teacher_error_rate"] + mean["error_rate"] > 0:
+        lines.append(f"Grammar against grammar, it is {_bits(mean['jsd_grammar'])}.")
     if agents["generation"].max() > 1:
-        lines.append(f"The last generation is {mean['jsd_founders']:.3f} bits from the founders.")
-    if results.manifest.total_frequency and results.has("forms") and len(children):
+        what, measure = (
+            ("grammars are", "jsd_change")
+            if "jsd_change" in mean
+            else ("speech is", "jsd_founders")
+        )
+        lines.append(f"The last generation's {what} {_bits(mean[measure])} from the founders'.")
+    if results.manifest.total_frequency and results.has("corpus") and len(results.fit()):
         lines.append(str(results.likelihood()))
     if results.excerpt:
         lines.append(f"Any starting JSD, likelihood or learned form is from {results.excerpt}.")
@@ -64,7 +75,7 @@ def findings(results: Results) -> list[str]:
 
 
 def fit_listings(results: Results) -> list[Listing]:
-    if not (results.manifest.total_frequency and results.has("forms")) or results.swept:
+    if not (results.manifest.total_frequency and results.has("corpus")) or results.swept:
         return []
     table = results.fit()
     table = table[(table["learned"] > 0) | (table["observed"] > 0)].round(4)
@@ -92,6 +103,9 @@ def outcome_listing(results: Results) -> Listing:
         else ["mean", "mean_low", "mean_high", "q1", "median", "q3"]
     )
     table = summary.loc[summary["measure"] == results.outcome, [*results.swept, *columns]]
+    if results.swept and results.outcome != "teacher_error_rate":
+        errors = results.outcomes.groupby(results.swept)["teacher_error_rate"].mean()
+        table = table.join(errors, on=results.swept)
     how = (
         "Kaplan-Meier quantiles; an empty one lies beyond the runs' limit"
         if timed
@@ -105,9 +119,26 @@ def outcome_listing(results: Results) -> Listing:
 
 
 def comparison_listing(results: Results) -> Listing:
+    table, timed = results.comparisons, results.outcome in TIMES
+    if "teacher_error_rate_a" in table:
+        a, b = (table[f"teacher_error_rate_{side}"] for side in "ab")
+        rates = [
+            "" if pd.isna(x) else f"{_per_cent(x)}, {_per_cent(y)}"
+            for x, y in zip(a, b, strict=True)
+        ]
+        table = table.assign(**{"teachers' errors": rates})
+    size = ["b_minus_a", "b_higher", "b_lower"] if timed else ["b_minus_a", "low", "high"]
+    where = ["where"] * (len(results.swept) > 1)
+    columns = ["key", "a", "b", *where, "pairs", *size, "p", "p_holm", "teachers' errors"]
+    tests = " or ".join(table["test"].unique())
     return Listing(
-        results.comparisons.drop(columns=["measure"] + ["where"] * (len(results.swept) == 1)),
+        table[[column for column in columns if column in table]],
         f"Paired comparisons of {results.outcome}",
-        "Cells that differ in one key, replicate against the same replicate. "
+        f"Cells that differ in one key, replicate against the same replicate, by the {tests} test. "
         "p_holm is corrected for all the tests in this table.",
     )
+
+
+def _per_cent(share: float) -> str:
+    """Write a share so that a very small one does not pass for 0."""
+    return f"{100 * share:.1g}%" if 0 < share < 0.001 else f"{share:.1%}"

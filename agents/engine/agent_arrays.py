@@ -24,7 +24,7 @@ _GRAMMAR = [
     # What the theory declares; see `Theory`.
     *(("strict", "?"), ("by_powers", "?"), ("ordinal", "?"), ("exponential", "?")),
     *(("probabilistic", "?"), ("least_weight", "f8")),
-    ("passes_on_frequencies", "?"),
+    *(("a_priori_gap", "f8"), ("passes_on_frequencies", "?")),
 ]
 _SPEAKING = [
     ("production", "i1"),

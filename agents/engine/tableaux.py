@@ -1,5 +1,6 @@
 """A language in flat arrays for the kernels. Candidates and forms are numbered throughout."""
 
+from collections.abc import Sequence
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -52,7 +53,8 @@ class Tableaux(NamedTuple):
     tallest_step: float
     starts: AliasTables
     corpus: AliasTables
-    fixed_rankings: np.ndarray
+    fixed_rankings: np.ndarray  # (higher, lower) pairs, from the top down
+    a_priori: np.ndarray  # likewise
 
 
 _laid_out: WeakKeyDictionary[Language, Tableaux] = WeakKeyDictionary()
@@ -122,10 +124,13 @@ def _lay_out(language: Language) -> Tableaux:
         float(np.abs(steps).max(initial=0)),
         alias_tables(len(inputs), owner, everyone, start),
         alias_tables(len(inputs), forms["input"], parses[forms["first_parse"]], observed),
-        np.array(
-            from_the_top(language.fixed_rankings, language.constraints), dtype=np.int64
-        ).reshape(-1, 2),
+        _pairs(language.fixed_rankings, language),
+        _pairs(language.a_priori, language),
     )
+
+
+def _pairs(rankings: Sequence[tuple[int, int]], language: Language) -> np.ndarray:
+    return np.array(from_the_top(rankings, language.constraints), dtype=np.int64).reshape(-1, 2)
 
 
 def _columns(

@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Collection
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
 
 import numpy as np
@@ -26,6 +26,16 @@ def all_cores() -> int:
 def _pool(workers: int, process: int) -> ThreadPoolExecutor:
     """A forked process inherits no threads, so it needs a pool of its own."""
     return ThreadPoolExecutor(workers, "tradita")
+
+
+def wait_for_any(futures: Collection[Future]) -> tuple[set[Future], set[Future]]:
+    """Give the futures that are done, and the others.
+
+    A Ctrl-C that comes just as a wait begins does not end it, so the wait is renewed often.
+    """
+    while not (waited := wait(futures, 0.1, FIRST_COMPLETED)).done:
+        pass
+    return waited
 
 
 class Threads:
@@ -56,6 +66,7 @@ class Threads:
             try:
                 futures += [pool.submit(task, part) for part in map(slice, ends, ends[1:])]
                 for future in futures:
+                    wait_for_any([future])
                     future.result()
             except BaseException:
                 self.halt[0] = True

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from tradita.agents.engine.agent_arrays import PLUGIN, AgentArrays
 from tradita.agents.engine.callbacks import UPDATE, ask_python
 from tradita.agents.engine.jit import Record, index, inline, kernel, refer, routine, signed, switch
@@ -18,6 +16,7 @@ from tradita.agents.evaluation.noisy_ranks import (
     orders_ties,
 )
 from tradita.agents.evaluation.optimum import parse
+from tradita.agents.learning.rankings import restore_rankings
 from tradita.agents.learning.rules import RULES, Update
 from tradita.agents.production.speaking import speak_inline
 
@@ -104,19 +103,8 @@ def _update(
             centred, stream,
         )  # fmt: skip
         apply_rule(signed(agent.rule), refer(update))
-    if len(tableaux.fixed_rankings) or agent.rank_floor > -math.inf:
-        _restore(tableaux, ranks, abs(plasticity), agent.rank_floor)
-
-
-@inline
-def _restore(tableaux: Tableaux, ranks: np.ndarray, step: float, floor: float) -> None:
-    """Step the lower constraint of each fixed ranking down until it holds; then apply the floor."""
-    for pair in range(len(tableaux.fixed_rankings) if step > 0 else 0):
-        higher, lower = tableaux.fixed_rankings[pair, 0], tableaux.fixed_rankings[pair, 1]
-        steps = np.floor((ranks[lower] - ranks[higher]) / step + 1e-9) + 1
-        ranks[lower] -= step * max(steps, 0.0)
-    for c in range(len(ranks)):
-        ranks[c] = max(ranks[c], floor)
+    if len(tableaux.fixed_rankings) or len(tableaux.a_priori) or agent.rank_floor > -math.inf:
+        restore_rankings(tableaux, agent, abs(plasticity), ranks)
 
 
 @kernel

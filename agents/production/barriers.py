@@ -133,6 +133,16 @@ def cooling(tableaux: Tableaux, agent: Record, level: int) -> tuple[float, float
     return 0.0, scale, _OUT_OF_REACH * agent.t_max * scale
 
 
+@inline
+def has_cooled_to_zero(agent: Record, scale: float) -> bool:
+    """Whether an endless walk has cooled to 0 and still has not frozen.
+
+    Beside huge weights that cancel, a small one is lost in rounding. Steps that seem flat and steps
+    that go down can then form a circle, round which a walker would go for ever.
+    """
+    return scale == 0 and agent.k_min == -math.inf
+
+
 @routine
 def _list_trap(
     tableaux: Tableaux, candidate: int, barriers: np.ndarray, reach: float, plateau: Plateau

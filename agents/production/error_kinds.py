@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tradita.agents.engine.agent_arrays import ANNEALING
-from tradita.agents.engine.jit import Record, routine, signed
+from tradita.agents.engine.jit import Record, inline, routine, signed
 from tradita.agents.engine.scratch import Component, Evaluation, SpeakerScratch
 from tradita.agents.engine.tableaux import Tableaux, edges_of
 from tradita.agents.evaluation.noisy_ranks import sort_constraints
@@ -15,23 +15,35 @@ NO_ERROR, FAST_SPEECH, IRREGULAR, SLIP = range(4)
 # How closely to judge speech. Telling irregular forms from fast speech is slow.
 UNJUDGED, ERRORS, BY_KIND = range(3)
 _OUTSIDE, _MEMBER, _REACHED = range(3)
+UNKNOWN = -1  # what was meant, where a user's `speak` departed from the stock one
+
+
+@inline
+def sounds_like_any(tableaux: Tableaux, candidate: int, others: np.ndarray) -> bool:
+    for other in others:  # numba has no generators
+        if tableaux.candidates[other].form == tableaux.candidates[candidate].form:
+            return True
+    return False
+
+
+@inline
+def is_audible(tableaux: Tableaux, said: int, meant: int) -> bool:
+    """Whether a slip changed the form. Another parse of the same form sounds the same."""
+    return meant == UNKNOWN or tableaux.candidates[said].form != tableaux.candidates[meant].form
 
 
 @routine
 def kind_of(
-    tableaux: Tableaux, agent: Record, candidate: int, winners: np.ndarray, detail: int,
+    tableaux: Tableaux, agent: Record, said: int, meant: int, winners: np.ndarray, detail: int,
     scratch: SpeakerScratch,
 ) -> int:  # fmt: skip
-    """Judge a produced candidate beside the winners of the present evaluation."""
-    for winner in winners:
-        if tableaux.candidates[winner].form == tableaux.candidates[candidate].form:
-            return NO_ERROR
-    if agent.production != ANNEALING:
+    """Judge an utterance beside the winners of the present evaluation."""
+    if sounds_like_any(tableaux, said, winners):
+        return NO_ERROR
+    if agent.production != ANNEALING or is_audible(tableaux, said, meant):
         return SLIP
     if detail == BY_KIND and agent.strict:
-        survives = _survives_slow_cooling(
-            tableaux, candidate, scratch.evaluation, scratch.component
-        )
+        survives = _survives_slow_cooling(tableaux, meant, scratch.evaluation, scratch.component)
         return IRREGULAR if survives else FAST_SPEECH
     return FAST_SPEECH
 

@@ -12,9 +12,15 @@ from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.evaluation.maxent import harmony_gaps
 from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady
 from tradita.agents.evaluation.winners import possible_winners, winners_of
-from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of
+from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
 from tradita.agents.production.exact_annealing import anneal_exactly
-from tradita.agents.production.speaking import overrides_speak, production_of, slip_of, table_of
+from tradita.agents.production.speaking import (
+    has_winners,
+    overrides_speak,
+    production_of,
+    slip_of,
+    table_of,
+)
 
 
 @routine
@@ -67,22 +73,26 @@ def expect(
     agent, entry, speaker = agents.traits[row], tableaux.inputs[i], scratch.speaker
     produced, slip = scratch.exact.produced[: entry.size], slip_of(tableaux, agents, row, i)
     _before_slips(tableaux, agents, row, i, scratch, produced)
-    judged = detail != UNJUDGED and production_of(agents, row) == ANNEALING
+    anneals = production_of(agents, row) == ANNEALING
+    judged = detail != UNJUDGED and has_winners(agents, row) and (anneals or slip > 0)
     winners = winners_of(tableaux, agent, i, speaker) if judged else speaker.optimum.winners[:0]
-    errors = 0.0
-    for k in range(len(produced)):
-        candidate = signed(entry.first) + k
-        meant = n * (1 - slip) * produced[k]
-        slipped = n * slip * (1 - produced[k]) / max(len(produced) - 1, 1)
-        form, kind = tableaux.candidates[candidate].form - entry.first_form, NO_ERROR
-        if judged and meant:
-            kind = kind_of(tableaux, agent, candidate, winners, detail, speaker)
-        errors += slipped + meant * (kind != NO_ERROR)
-        if counts.shape[1] == 1:
-            counts[form, 0] += meant + slipped
-        else:
-            counts[form, kind] += meant
-            counts[form, SLIP] += slipped
+    to_each_other, errors, by_kind = slip / max(len(produced) - 1, 1), 0.0, counts.shape[1] > 1
+    for form in range(entry.forms):
+        own = tableaux.forms[entry.first_form + form]
+        parses, chance = tableaux.parses[own.first_parse : own.first_parse + own.parses], 0.0
+        keeps_form = 1 - slip + to_each_other * (len(parses) - 1)
+        for parse in parses:
+            meant, kind = signed(parse), NO_ERROR
+            kept = n * keeps_form * produced[meant - entry.first]
+            if judged and kept:
+                kind = kind_of(tableaux, agent, meant, meant, winners, detail, speaker)
+            counts[form, kind * by_kind] += kept
+            errors += kept * (kind != NO_ERROR)
+            chance += produced[meant - entry.first]
+        slipped_into = n * to_each_other * len(parses) * max(1 - chance, 0.0)
+        kind = NO_ERROR if slip > 0 and sounds_like_any(tableaux, parses[0], winners) else SLIP
+        counts[form, kind * by_kind] += slipped_into
+        errors += slipped_into * (kind != NO_ERROR)
     return errors
 
 

@@ -10,7 +10,7 @@ from tradita.agents.engine.jit import Record, kernel, refer, routine, signed
 from tradita.agents.engine.scratch import Plateau, SampleScratch, SpeakerScratch
 from tradita.agents.engine.tableaux import Tableaux, edges_of
 from tradita.agents.evaluation.noisy_ranks import evaluate_afresh
-from tradita.agents.production.barriers import FLAT, cooling, survey, trap
+from tradita.agents.production.barriers import FLAT, cooling, has_cooled_to_zero, survey, trap
 
 _STILL_WALKING = 1e-12  # the walk is over when no more probability than this is not yet frozen
 _LOST = 1e-20  # so little probability on a candidate is not carried further
@@ -31,6 +31,7 @@ def anneal_exactly(
         walking[k] = 0.0
     add_weights(tableaux.starts, i, first, walking)
 
+    unfinished = agent.k_min > -math.inf  # whether walks may end before they freeze
     for level in range(schedule.first_level, schedule.levels):
         floor, scale, reach = cooling(tableaux, agent, level)
         if agent.t_steps >= 10 or level % 4 == 0:  # the search for traps costs several steps
@@ -39,6 +40,9 @@ def anneal_exactly(
             )
             if left < _STILL_WALKING or speaker.halt[0]:
                 break
+        if has_cooled_to_zero(agent, scale):
+            unfinished = True
+            break
         for step in range(agent.t_steps):
             heat = (agent.t_max - step * agent.t_step) * scale
             for s in range(len(barriers)):
@@ -59,7 +63,7 @@ def anneal_exactly(
             walking, after = after, walking
             if speaker.halt[0]:
                 break
-    if agent.k_min > -math.inf:
+    if unfinished:
         for k in range(n):
             out[k] += walking[k]
 

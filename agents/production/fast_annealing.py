@@ -10,7 +10,7 @@ from tradita.agents.engine.scratch import BATCH, PROPOSALS, SpeakerScratch
 from tradita.agents.engine.streams import draw_proposals, uniform
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.production.annealing import PATIENCE
-from tradita.agents.production.barriers import ENDLESS, cooling, trap
+from tradita.agents.production.barriers import ENDLESS, cooling, has_cooled_to_zero, trap
 
 
 @routine
@@ -34,6 +34,7 @@ def anneal(
             walker = walkers[w]
             over = level >= schedules[walker.landscape].levels or walker.unmoved >= patience
             over |= candidates[walker.at].degree == 0 or scratch.halt[0]
+            over |= has_cooled_to_zero(agent, scale)
             # Checking for a local optimum is slow, so do it only when the walker has not moved,
             # and now and then for one that wanders on a plateau.
             if not over and (walker.at == walker.was or level % 8 == 7):

@@ -24,17 +24,31 @@ from tradita.agents.evaluation.noisy_ranks import complete_evaluation, evaluate_
 from tradita.agents.evaluation.optimum import optimum, parse
 from tradita.agents.evaluation.winners import winners_of
 from tradita.agents.production.barriers import survey
-from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of
+from tradita.agents.production.error_kinds import (
+    NO_ERROR,
+    SLIP,
+    UNKNOWN,
+    is_audible,
+    kind_of,
+    sounds_like_any,
+)
 from tradita.agents.production.fast_annealing import anneal
-
-UNKNOWN = -1  # what was meant, where a user's `speak` departed from the stock one
 
 
 @inline
 def production_of(agents: AgentArrays, row: int) -> int:
     production = agents.traits[row].production
-    plain = agents.mode == COMPETENCE or production == MATCHED_SLIPS
+    # A corpus stands in for the grammar of a teacher who speaks from it.
+    plain = (agents.mode == COMPETENCE and production != CORPUS) or production == MATCHED_SLIPS
     return GRAMMATICAL if plain else signed(production)
+
+
+@inline
+def has_winners(agents: AgentArrays, row: int) -> bool:
+    """False where forms are drawn, from a corpus or by MaxEnt: whatever is drawn is right."""
+    production = production_of(agents, row)
+    drawn = production == CORPUS or (production == GRAMMATICAL and agents.traits[row].probabilistic)
+    return not drawn
 
 
 @inline
@@ -46,6 +60,13 @@ def slip_of(tableaux: Tableaux, agents: AgentArrays, row: int, i: int) -> float:
 @inline
 def overrides_speak(agents: AgentArrays, row: int) -> bool:
     return agents.traits[row].overrides_speak and agents.mode != COMPETENCE
+
+
+@inline
+def may_err(agents: AgentArrays, row: int) -> bool:
+    """Whether an agent's speech can differ from what the grammar says."""
+    plain = production_of(agents, row) in (GRAMMATICAL, CORPUS)
+    return not plain or agents.traits[row].slip > 0 or agents.traits[row].overrides_speak
 
 
 @inline
@@ -115,7 +136,7 @@ def _speak_by_override(
     evaluate_afresh(tableaux, agents, row, i, scratch.evaluation, stream)
     said = parse(tableaux, agent, form, scratch, stream)
     winners = winners_of(tableaux, agent, i, scratch)
-    wrong = kind_of(tableaux, agent, said, winners, UNJUDGED, scratch) != NO_ERROR
+    wrong = not sounds_like_any(tableaux, said, winners)
     return said, UNKNOWN if wrong or message.said >= 0 else said
 
 
@@ -145,13 +166,14 @@ def judge(
     scratch: SpeakerScratch,
 ) -> int:  # fmt: skip
     """Give the kind of the utterance just spoken, without drawing on the speaker's streams."""
-    agent = agents.traits[row]
-    if said != meant:
-        return SLIP
-    if production_of(agents, row) in (GRAMMATICAL, CORPUS):
+    agent, production = agents.traits[row], production_of(agents, row)
+    if production in (GRAMMATICAL, CORPUS) and not is_audible(tableaux, said, meant):
         return NO_ERROR
+    if not has_winners(agents, row):
+        return SLIP
     complete_evaluation(tableaux, agents, row, i, scratch.evaluation, scratch.spare_stream[0])
-    return kind_of(tableaux, agent, said, winners_of(tableaux, agent, i, scratch), detail, scratch)
+    winners = winners_of(tableaux, agent, i, scratch)
+    return kind_of(tableaux, agent, said, meant, winners, detail, scratch)
 
 
 @kernel

@@ -15,7 +15,7 @@ from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady, we
 from tradita.agents.evaluation.optimum import optimum
 from tradita.agents.evaluation.winners import bounding_holds, possible_winners, winners_of
 from tradita.agents.production.barriers import survey
-from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of
+from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
 from tradita.agents.production.fast_annealing import anneal
 from tradita.agents.production.speaking import (
     judge,
@@ -111,8 +111,7 @@ def _anneal_batch(
                 evaluation.values[c] = kept_values[k, c]
             weigh(tableaux, agent, i, evaluation)
             winners = winners_of(tableaux, agent, i, speaker)
-        kind = kind_of(tableaux, agent, said[k], winners, detail, speaker)
-        kinds[k] = SLIP if said[k] != meant else kind
+        kinds[k] = kind_of(tableaux, agent, said[k], meant, winners, detail, speaker)
 
 
 @routine
@@ -148,7 +147,8 @@ def tally(
             for k in range(len(said)):
                 meant = signed(steady_winners[below(len(steady_winners), stream)])
                 said[k] = maybe_slip(tableaux, i, meant, rate, stream)
-                kinds[k] = SLIP if said[k] != meant else NO_ERROR
+                right = said[k] == meant or sounds_like_any(tableaux, said[k], steady_winners)
+                kinds[k] = NO_ERROR if right else SLIP
         elif careful and production == GRAMMATICAL:
             for k in range(len(said)):
                 said[k], kinds[k] = optimum(tableaux, agents, row, i, speaker, stream), NO_ERROR

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.jit import inline
 from tradita.environment.batch import ReplicateBatch
-from tradita.environment.measures.observation import Moment, observe
+from tradita.environment.measures.observation import Moment
+from tradita.environment.measures.precise import agreements
 from tradita.environment.measures.recorder import Recorder
 
 
@@ -46,18 +46,14 @@ class AcquisitionTimes:
     def reset(self, rows: np.ndarray) -> None:
         self.overtaking.heard[rows] = self.mastered[rows] = -1
 
-    def check(self, rows: np.ndarray, moment: Moment) -> None:
-        """Test on fresh samples which inputs these learners have mastered by now."""
+    def check(self, rows: np.ndarray) -> None:
+        """Note which inputs these learners have mastered by now."""
         if not self.settings.threshold:
             return
         rows = rows[(self.mastered[rows] < 0).any(axis=1)]
         if len(rows):
-            batch = self.batch
-            _, agreement = observe(batch, rows, streams.ACQUISITION, moment)
-            agreement = np.take_along_axis(
-                agreement, batch.taught[batch.replicate_of[rows]], axis=1
-            )
-            new = (self.mastered[rows] < 0) & (agreement >= np.float32(self.settings.threshold))
+            batch, agreement = self.batch, agreements(self.batch, rows)
+            new = (self.mastered[rows] < 0) & (agreement >= self.settings.threshold)
             self.mastered[rows] = np.where(
                 new, batch.population.heard[rows, None], self.mastered[rows]
             )

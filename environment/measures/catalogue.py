@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-# The distributions that a divergence can compare.
-SPEECH, TEACHERS_SPEECH, TEACHERS_GRAMMARS, FOUNDERS_SPEECH = range(4)
+# The distributions that a divergence can compare. A *grammar* is what a speaker would say with
+# evaluation noise, but without annealing or slips. INTENDED is a teacher's own grammar, and for a
+# child the teachers' grammars.
+SPEECH, GRAMMAR, TEACHERS_SPEECH, TEACHERS_GRAMMARS, INTENDED = range(5)
+FOUNDERS_SPEECH, FOUNDERS_GRAMMARS = range(5, 7)
 
 
 class Observation(NamedTuple):
@@ -37,35 +40,51 @@ class Measure(NamedTuple):
     label: str  # on an axis
     meaning: str  # in the manual
     compute: Callable[[Observation], np.ndarray]
-    is_outcome: bool = True  # whether the learners' mean can be compared between cells
+    is_outcome: bool = True  # whether cells can be compared by it
+    pooled: bool = False  # a run's outcome is that of the learners together, and not their mean
 
 
+COMPETENCE_GAP = Divergence(SPEECH, INTENDED)
+CHANGE = Divergence(GRAMMAR, FOUNDERS_GRAMMARS)
 MEASURES = {
     "error_rate": Measure(
         "Share of speech errors",
-        "The share of an agent's utterances that are not grammatical by that agent's own grammar",
+        "The share of utterances whose form is not one that the agent's own grammar gives",
         lambda seen: seen.error_rates,
     ),
     "jsd": Measure(
         "JSD from teachers (bits)",
-        "An agent's speech against that of the teachers whom the agent hears",
+        "Speech against the teachers' speech. Does the agent talk like them?",
         Divergence(SPEECH, TEACHERS_SPEECH),
     ),
     "jsd_floor": Measure(
         "Sampling floor (bits)",
-        "The mean JSD of ten pairs of samples of those teachers' speech; 0 where `jsd` is exact",
+        "The mean JSD of ten pairs of samples of the teachers' speech; 0 where `jsd` is exact",
         lambda seen: seen.floors,
         is_outcome=False,
     ),
     "jsd_competence": Measure(
-        "JSD from teachers' grammars (bits)",
-        "An agent's speech against those teachers' grammars",
-        Divergence(SPEECH, TEACHERS_GRAMMARS),
+        "JSD of speech from teachers' grammars (bits)",
+        "Speech against the teachers' grammars; for a teacher, against her own. Is the agent "
+        "more regular than they are?",
+        COMPETENCE_GAP,
     ),
     "jsd_founders": Measure(
-        "JSD from founders (bits)",
-        "An agent's speech against the founders' speech",
+        "JSD from founders' speech (bits)",
+        "Speech against the founders' speech. Errors alone raise it, with no change of grammar",
         Divergence(SPEECH, FOUNDERS_SPEECH),
+    ),
+    "jsd_grammar": Measure(
+        "JSD between grammars (bits)",
+        "Grammar against the teachers' grammars. Has the agent learned competence from "
+        "performance?",
+        Divergence(GRAMMAR, TEACHERS_GRAMMARS),
+    ),
+    "jsd_change": Measure(
+        "Change of grammar since the founders (bits)",
+        "Grammar against the founders' grammars. Has the language changed?",
+        CHANGE,
+        pooled=True,
     ),
 }
 DIVERGENCES = [m.compute for m in MEASURES.values() if isinstance(m.compute, Divergence)]
@@ -76,6 +95,7 @@ OUTCOMES = {
     # Divergences come first.
     **{name: m.label for name, m in MEASURES.items() if m.compute in DIVERGENCES},
     **{name: m.label for name, m in MEASURES.items() if m.is_outcome},
+    "teacher_error_rate": "Teachers' share of speech errors",
     "surpasses_by": "Lead over teachers (bits)",
     "surpassing": "Share who surpass their teachers",
     "updates": "Updates",

@@ -5,7 +5,6 @@ import numpy as np
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import COMPETENCE, CORPUS, CURRENT, GRAMMATICAL
 from tradita.environment.batch import ReplicateBatch
-from tradita.environment.measures.catalogue import DIVERGENCES, TEACHERS_GRAMMARS
 from tradita.environment.measures.divergence import FLOOR_PAIRS
 from tradita.environment.measures.sampling import OBSERVED, observe_agents, sample_floors
 from tradita.environment.scratch import CommunityScratch
@@ -14,13 +13,13 @@ Moment = tuple[int, int]  # generation and round
 
 
 def observe(
-    batch: ReplicateBatch, rows: np.ndarray, purpose: int, moment: Moment
+    batch: ReplicateBatch, rows: np.ndarray, moment: Moment
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each agent's `OBSERVED` record, and the agreement with the teachers on each input."""
     population, mixtures = batch.population, batch.mixtures
     observed = np.zeros(len(rows), OBSERVED)
     observed["row"], observed["teacher"] = rows, batch.teacher[rows]
-    when = streams.key(purpose, *moment)
+    when = streams.key(streams.MEASURING, *moment)
     observed["key"] = streams.key(population.keys[rows], when)
     observed["common_key"] = streams.key(batch.keys, when)[batch.replicate_of[rows]]
     agreement = np.zeros((len(rows), len(population.language.inputs)), np.float32)
@@ -33,7 +32,8 @@ def observe(
         groups = population.templates
     plain = np.isin(groups["production"], (GRAMMATICAL, CORPUS)) & (groups["slip"] == 0)
     errorful = not (plain & ~groups["overrides_speak"]).all()
-    founding = unchanged and not batch.plan.teachers_learn
+    prestiges = {group.settings.prestige for group in batch.plan.groups if group.teacher}
+    founding = unchanged and not batch.plan.teachers_learn and len(prestiges) == 1
 
     def task(part: slice, scratch: CommunityScratch) -> None:
         observe_agents(
@@ -43,13 +43,6 @@ def observe(
         )  # fmt: skip
 
     batch.spread(task, len(rows), 3 * mixtures.sample * batch.taught.shape[1])
-    corpus = population.traits["production"] == CORPUS
-    running = np.concatenate([[0], corpus[mixtures.speakers.slots["item"]].cumsum()])
-    hears_corpus = (np.diff(running[mixtures.speakers.first]) > 0)[mixtures.own_mixture[rows]]
-    no_grammar = np.where(observed["teacher"], corpus[rows], hears_corpus)
-    for d, pair in enumerate(DIVERGENCES):
-        if pair.against == TEACHERS_GRAMMARS:
-            observed["divergences"][no_grammar, d] = np.nan
     return observed, agreement
 
 

@@ -7,13 +7,15 @@ import pandas as pd
 import pyarrow as pa
 
 from tradita.agents.engine import streams
-from tradita.agents.engine.agent_arrays import CORPUS
+from tradita.agents.engine.agent_arrays import CORPUS, CURRENT
+from tradita.agents.estimates import with_slips, without_slips
 from tradita.agents.population import ragged
 from tradita.agents.production.speech import EXACT_IF_CHEAP
 from tradita.environment.batch import ReplicateBatch
+from tradita.environment.generations.promotion import Lineage
 from tradita.environment.measures.catalogue import DIVERGENCES, MEASURES, Observation
-from tradita.environment.measures.convergence import SLACK
 from tradita.environment.measures.observation import Moment, observe, sampling_floors
+from tradita.environment.measures.posters_test import SLACK
 from tradita.environment.measures.tables import LINES, as_arrow, plain
 
 FORMS_SAMPLE = 1000
@@ -25,24 +27,57 @@ class Recorder:
     def __init__(self, batch: ReplicateBatch) -> None:
         self.batch, self.setup, self.population = batch, batch.plan.setup, batch.population
         self.chunks: dict[str, list[np.ndarray]] = {table: [] for table in LINES}
+        self.latest = np.zeros(len(batch.rows), LINES["agents"])  # each row's last line
         self._floors = np.full(len(batch.mixtures.speakers.first), np.nan)  # by mixture
         self._floors_are_for: tuple[int, ...] = ()
 
     def add(self, table: str, moment: Moment, rows: np.ndarray, /, **columns: Any) -> np.ndarray:
         """Write a line for each of these agents' rows. All the arguments broadcast together."""
-        batch = self.batch
-        columns |= {
-            "replicate": batch.replicates[batch.replicate_of[rows]],
-            "generation": moment[0],
-            "round": moment[1],
-        }
-        if table != "curves":
-            columns |= {"agent": batch.ids[rows], "role": ~batch.teacher[rows]}
-        chunk = np.empty(np.broadcast(*columns.values()).shape, LINES[table])
-        for name, values in columns.items():
-            chunk[name] = values
-        self.chunks[table].append(chunk.ravel())
+        chunk = self._lines(table, moment, rows, columns)
+        self.chunks[table].append(chunk)
         return chunk
+
+    def _lines(
+        self, table: str, moment: Moment, rows: np.ndarray, columns: dict[str, Any]
+    ) -> np.ndarray:
+        batch, names = self.batch, LINES[table].names or ()
+        known = {
+            "replicate": lambda: batch.replicates[batch.replicate_of[rows]],
+            "generation": lambda: moment[0],
+            "round": lambda: moment[1],
+            "agent": lambda: batch.ids[rows],
+            "role": lambda: ~batch.teacher[rows],
+            "group": lambda: batch.group_of[rows],
+            "node": lambda: batch.node_of[rows],
+        }
+        values = [columns[name] if name in columns else known[name]() for name in names]
+        lines = np.empty(np.broadcast(*values).shape, LINES[table])
+        for name, column in zip(names, values, strict=True):
+            lines[name] = column
+        return lines.ravel()
+
+    def final_grammars(self, places: np.ndarray, rows: np.ndarray, ids: np.ndarray) -> pa.Table:
+        """Make the table of the grammars, in these rows, that these places hand on."""
+        plan, place, ranks = self.batch.plan, self.batch.place[places, None], self.population.ranks
+        columns = {
+            "role": place >= plan.teachers,
+            "group": plan.place_groups[place],
+            "agent": ids[:, None],
+            "constraint": np.arange(ranks.shape[1]),
+            "rank": ranks[rows],
+        }
+        lines = self._lines("final_grammars", (0, 0), places[:, None], columns)
+        return as_arrow(self.batch, "final_grammars", [lines])
+
+    def record_lineage(self, lineage: Lineage, moment: Moment) -> None:
+        self.add(
+            "lineage",
+            moment,
+            lineage.places,
+            predecessor=lineage.predecessors,
+            child=lineage.children,
+            child_node=self.batch.node_of[lineage.child_places],
+        )
 
     def frame(self, table: str, agent: int | None = None) -> pd.DataFrame:
         """Give one table so far, or one agent's lines of it."""
@@ -67,7 +102,7 @@ class Recorder:
         unknown, exact = np.full(len(rows), np.nan), np.zeros(len(rows), dtype=bool)
         seen = Observation(ranks, unknown, unknown, dict.fromkeys(DIVERGENCES, unknown))
         if self.setup.measure.sample:
-            observed, agreement = observe(batch, rows, streams.MEASURING, moment)
+            observed, agreement = observe(batch, rows, moment)
             exact = observed["exact"]
             floors = np.where(exact, 0.0, self._kept_floors(rows, moment))
             divergences = dict(zip(DIVERGENCES, observed["divergences"].T, strict=True))
@@ -75,25 +110,27 @@ class Recorder:
             self._record_curves(rows, moment, agreement)
         measures = {name: measure.compute(seen) for name, measure in MEASURES.items()}
 
-        progress, threshold = progress[rows], self.setup.convergence.threshold
+        progress, test = progress[rows], self.setup.convergence
         converged = progress["heard"] >= 0
-        if self.setup.convergence.schedule == "measure":
-            converged = measures["jsd"] <= (seen.floors if threshold is None else threshold) + SLACK
+        if test.schedule == "measure":
+            converged = (
+                measures["jsd"] <= (seen.floors if test.limit is None else test.limit) + SLACK
+            )
+            converged &= population.learns[rows]
         self.add("ranks", moment, rows[:, None], constraint=np.arange(ranks.shape[1]), rank=ranks)
-        return self.add(
+        self.latest[rows] = lines = self.add(
             "agents",
             moment,
             rows,
             heard=population.heard[rows],
             updates=population.updates[rows],
-            converged=converged & population.learns[rows],
-            converged_heard=progress["heard"],
-            converged_updates=progress["updates"],
+            converged=converged,
+            converged_heard=progress["heard"] if test.is_repeated else -1,
+            converged_updates=progress["updates"] if test.is_repeated else -1,
             exact=exact,
-            group=batch.group_of[rows],
-            node=rows if len(batch.wirings) > 1 else batch.place[rows],
             **measures,
         )
+        return lines
 
     def _kept_floors(self, rows: np.ndarray, moment: Moment) -> np.ndarray:
         """Give each agent's sampling floor. It is kept while the teachers stay the same."""
@@ -119,27 +156,29 @@ class Recorder:
             first = rows[::size, None][some]
             self.add("curves", moment, first, input=inputs[some], agreement=means[some].round(6))
 
-    def record_forms(self, rows: np.ndarray, moment: Moment) -> None:
+    def record_forms(self, rows: np.ndarray, moment: Moment, table: str = "forms") -> None:
         batch, population, measure = self.batch, self.population, self.setup.measure
-        if not (measure.forms and measure.sample):
+        if not (measure.forms and measure.sample and len(rows)):
             return
         entries, corpus = population.tableaux.inputs, population.traits["production"] == CORPUS
-        input_shares = batch.input_shares()
+        input_shares, slipless = batch.input_shares(), without_slips(population.views[CURRENT])
         sample = measure.forms_sample or max(measure.sample, FORMS_SAMPLE)
         # Corpus speakers are sampled separately, because they have no forms for the test items.
         for part in filter(len, [rows[corpus[rows]], rows[~corpus[rows]]]):
             inputs = (batch.taught if corpus[part[0]] else batch.inputs)[batch.replicate_of[part]]
             keys = streams.key(population.keys[part], streams.FORMS, *moment)
-            shares, asked = population.speech(part, inputs, keys, sample, EXACT_IF_CHEAP)
+            shares, asked = population.speech(
+                part, inputs, keys, sample, EXACT_IF_CHEAP, agents=slipless
+            )
             sizes = entries["forms"][asked["input"]]
             column = asked["input"] if input_shares.shape[1] > 1 else 0
             self.add(
-                "forms",
+                table,
                 moment,
                 asked["row"].repeat(sizes),
                 input=asked["input"].astype(np.int32).repeat(sizes),
                 form=ragged(entries["first_form"][asked["input"]], sizes),
-                probability=shares[:, 0],
+                probability=with_slips(population, shares[:, 0], asked),
                 exact=asked["exact"].repeat(sizes),
                 input_share=input_shares[asked["row"], column].repeat(sizes),
             )

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from tradita.agents.engine.agent_arrays import CORPUS, AgentArrays
+from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.jit import inline, kernel, refer, routine, signed
 from tradita.agents.engine.streams import subkey
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.production.error_kinds import ERRORS, UNJUDGED
 from tradita.agents.production.exact import can_be_exact
+from tradita.agents.production.speaking import may_err
 from tradita.agents.production.speech import sample_speaker
 from tradita.environment.measures.catalogue import DIVERGENCES
 from tradita.environment.measures.divergence import (
@@ -33,8 +34,9 @@ OBSERVED = np.dtype(
     align=True,
 )
 _PAIRS = np.array([(pair.of, pair.against) for pair in DIVERGENCES])
-# The samples that are held at once. The last three serve every agent of a replicate.
-_OWN, _TEACHERS, _GRAMMARS, _ALL_TEACHERS, _ALL_GRAMMARS, _FOUNDERS = range(6)
+# The samples that are held at once. Those of all teachers and of founders serve a whole replicate.
+_OWN, _TEACHERS, _GRAMMARS, _ALL_TEACHERS, _ALL_GRAMMARS, _FOUNDERS, _FOUNDING_GRAMMARS = range(7)
+_OWN_GRAMMAR = 7
 
 
 @inline
@@ -68,8 +70,14 @@ def _observe_input(
     _take_sample(tableaux, speech, mixtures, common, i, _ALL_TEACHERS, key, scratch)
     if errorful:
         _take_sample(tableaux, grammars, mixtures, common, i, _ALL_GRAMMARS, key, scratch)
+    all_meant = _ALL_GRAMMARS if errorful else _ALL_TEACHERS
+    first_said, first_meant = _ALL_TEACHERS, all_meant
     if not founding:
-        _take_sample(tableaux, speech, mixtures, founders, i, _FOUNDERS, key, scratch)
+        first_said = first_meant = _FOUNDERS
+        _take_sample(tableaux, speech, mixtures, founders, i, first_said, key, scratch)
+    if not founding and errorful:
+        first_meant = _FOUNDING_GRAMMARS
+        _take_sample(tableaux, grammars, mixtures, founders, i, first_meant, key, scratch)
 
     stream, forms = scratch.streams[1], tableaux.inputs[i].forms
     for k in range(len(observed)):
@@ -77,18 +85,20 @@ def _observe_input(
         row, mixture = agent.row, mixtures.own_mixture[agent.row]
         stream.state = subkey(agent.key, i)
         errors = sample_speaker(tableaux, speech, row, i, n, exact, ERRORS, sampling, stream, own)
-        heard, meant = _ALL_TEACHERS, _ALL_GRAMMARS if errorful else _ALL_TEACHERS
+        grammar, heard, meant = _OWN, _ALL_TEACHERS, all_meant
+        if may_err(speech, row):
+            grammar, counts = _OWN_GRAMMAR, blank_sample(tableaux, i, _OWN_GRAMMAR, scratch)
+            sample_speaker(tableaux, grammars, row, i, n, exact, UNJUDGED, sampling, stream, counts)
         if mixture != common:
             heard = meant = _TEACHERS
             _take_sample(tableaux, speech, mixtures, mixture, i, heard, agent.key, scratch)
-        if agent.teacher and speech.traits[row].production != CORPUS:
-            meant, counts = _GRAMMARS, blank_sample(tableaux, i, _GRAMMARS, scratch)
-            sample_speaker(tableaux, grammars, row, i, n, exact, UNJUDGED, sampling, stream, counts)
-        elif errorful and mixture != common:
+        if mixture != common and errorful:
             meant = _GRAMMARS
             _take_sample(tableaux, grammars, mixtures, mixture, i, meant, agent.key, scratch)
 
-        sample_of = _OWN, heard, meant, _ALL_TEACHERS if founding else _FOUNDERS  # see `catalogue`
+        # In the order of the distributions in `catalogue`.
+        intended = grammar if agent.teacher else meant
+        sample_of = _OWN, grammar, heard, meant, intended, first_said, first_meant
         for d in range(len(_PAIRS)):
             one, other = samples[sample_of[_PAIRS[d, 0]]], samples[sample_of[_PAIRS[d, 1]]]
             agent.divergences[d] += weight * divergence(one[:forms], other[:forms], n)
@@ -107,7 +117,7 @@ def observe_agents(
     """Fill in each agent's record, and the agent's agreement with the teachers on each input.
 
     Unless teachers are `errorful`, their speech is what their grammars say. While they are the
-    `founding` ones, it is the founders' speech. Either saves a sample.
+    `founding` ones, and of equal prestige, it is the founders' speech. Either saves a sample.
     """
     laid_out, speakers, competent = refer(tableaux), refer(speech), refer(grammars)
     teachers, measuring, start = refer(mixtures), refer(scratch), 0

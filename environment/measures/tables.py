@@ -11,6 +11,10 @@ from tradita.environment.measures.catalogue import MEASURES
 
 _WHEN = [("replicate", "i4"), ("generation", "i4"), ("round", "i4")]
 _WHO = [*_WHEN, ("agent", "i4"), ("role", "i1")]
+_FORMS = [
+    *(*_WHO, ("input", "i4"), ("form", "i4"), ("probability", "f8")),
+    *(("exact", "?"), ("input_share", "f8")),
+]
 
 # Each table's columns. Names are held as numbers, and -1 or NaN stands for an empty cell.
 _COLUMNS = {
@@ -20,9 +24,16 @@ _COLUMNS = {
         *(("exact", "?"), ("group", "i4"), ("node", "i4")),
     ],
     "ranks": [*_WHO, ("constraint", "i2"), ("rank", "f8")],
-    "forms": [
-        *(*_WHO, ("input", "i4"), ("form", "i4"), ("probability", "f8")),
-        *(("exact", "?"), ("input_share", "f8")),
+    "forms": _FORMS,
+    "founders": _FORMS,
+    "change": [*_WHEN, ("jsd_change", "f8")],
+    "lineage": [
+        *(*_WHEN, ("agent", "i4"), ("node", "i4")),
+        *(("predecessor", "i4"), ("child", "i4"), ("child_node", "i4")),
+    ],
+    "final_grammars": [
+        *(("replicate", "i4"), ("node", "i4"), ("role", "i1"), ("group", "i4"), ("agent", "i4")),
+        *(("constraint", "i2"), ("rank", "f8")),
     ],
     "curves": [*_WHEN, ("input", "i4"), ("agreement", "f8")],
     "acquisition": [*_WHO, ("kind", "i1"), ("item", "i4"), ("heard", "i8"), ("order", "f8")],
@@ -32,7 +43,7 @@ _COLUMNS = {
     ],
 }
 LINES = {table: np.dtype(columns) for table, columns in _COLUMNS.items()}
-_MAY_BE_EMPTY = {"converged_heard", "converged_updates", "heard", "own_form"}
+_MAY_BE_EMPTY = {"converged_heard", "converged_updates", "heard", "own_form", "predecessor"}
 
 
 def plain(schema: pa.Schema) -> pa.Schema:
@@ -65,8 +76,8 @@ def as_arrow(batch: ReplicateBatch, table: str, chunks: Sequence[np.ndarray]) ->
 
 def _labels(batch: ReplicateBatch, table: str, column: str) -> Sequence[str] | None:
     language = batch.plan.language
-    if column == "node":
-        return [str(node) for wiring in batch.wirings for node in wiring.nodes]
+    if column in ("node", "child_node"):
+        return batch.nodes
     if column == "group":
         return [str(group.settings.name) for group in batch.plan.groups]
     if column == "item":

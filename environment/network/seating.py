@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tradita.agents.groups import ResolvedGroup
-from tradita.environment.network.wiring import Wiring
+from tradita.environment.network.wiring import Wiring, connected_parts
 
 
 def seat(
@@ -35,13 +35,9 @@ def reach_everyone(
     wiring: Wiring, teachers: int, listens: np.ndarray, peers: bool, rng: np.random.Generator
 ) -> Wiring:
     """Join to a teacher each part of a ready-made graph that no teacher's speech would reach."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     size = len(wiring.nodes)
     if peers:
-        links = coo_array((wiring.weights, (wiring.speakers, wiring.listeners)), shape=(size, size))
-        _, part = connected_components(links, directed=False)
+        part = connected_parts(size, wiring.speakers, wiring.listeners)
         cut_off = np.unique(part, return_index=True)[1]
         cut_off = cut_off[cut_off >= teachers]
         wiring = wiring.joined(cut_off, rng.integers(teachers, size=len(cut_off)))

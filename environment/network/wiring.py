@@ -65,3 +65,12 @@ class Wiring:
         graph.add_weighted_edges_from(zip(*ends, self.weights.tolist(), strict=True))
         mutual = all(graph.has_edge(v, u) for u, v in graph.edges)
         return graph.to_undirected() if mutual else graph
+
+
+def connected_parts(size: int, speakers: np.ndarray, listeners: np.ndarray) -> np.ndarray:
+    """Number the parts of a graph that no edge joins, in either direction."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(speakers)), (speakers, listeners)), shape=(size, size))
+    return connected_components(links, directed=False)[1].astype(np.int64)

@@ -10,7 +10,7 @@ from tradita.language.support.files import read_bytes
 
 
 def with_a_priori_rankings(language: Language, path: str | Path) -> Language:
-    """Add fixed rankings from OTSoft's matrix, where 1 means that the row dominates the column."""
+    """Add the rankings of OTSoft's matrix, where 1 means that the row dominates the column."""
     with at(path):
         rows = read_rows(read_bytes(Path(path)), columns=2)
         while rows and rows[0].cells[0]:  # a title; the header's corner is blank
@@ -25,4 +25,4 @@ def with_a_priori_rankings(language: Language, path: str | Path) -> Language:
                         raise TraditaError(f"a cell holds 1, 0 or nothing, not '{cell}'")
                     if number(cell):
                         pairs.append((find[row.cells[0]], find[rows[0].cell(column)]))
-        return replace(language, fixed_rankings=(*language.fixed_rankings, *pairs))
+        return replace(language, a_priori=(*language.a_priori, *pairs))

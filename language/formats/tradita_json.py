@@ -1,14 +1,14 @@
 """Tradita's own format, which holds everything about a language."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError
-from tradita.language.tableau import Tableau
+from tradita.language.tableau import Tableau, field_values
 
 JSON_MARK = "tradita-language"
 
@@ -35,5 +35,9 @@ def read_json(text: str) -> Language:
 
 
 def as_json(language: Language) -> str:
-    fields = {JSON_MARK: 1, **asdict(language)}
-    return json.dumps(fields, ensure_ascii=False, default=lambda array: np.asarray(array).tolist())
+    def plain(value: Any) -> Any:
+        if isinstance(value, Tableau):
+            return field_values(value)
+        return dict(value) if isinstance(value, Mapping) else np.asarray(value).tolist()
+
+    return json.dumps({JSON_MARK: 1, **field_values(language)}, ensure_ascii=False, default=plain)

@@ -51,7 +51,8 @@ def losses(language: Language, path: str | Path) -> list[str]:
         "frequencies": language.has_corpus and suffix == ".otgrammar",
         "names of parses, and merges parses that have the same violations": as_otsoft and parsed,
         "ranks": language.ranks and suffix != ".otgrammar",
-        "fixed rankings": language.fixed_rankings and suffix != ".otgrammar",
+        "fixed rankings": (language.fixed_rankings or language.a_priori) and suffix != ".otgrammar",
+        "gaps of a priori rankings": language.a_priori and suffix == ".otgrammar",
         "neighbours": language.tableaux[0].neighbours is not None,
     }
     return [] if suffix == ".json" else [what for what, lost in held.items() if lost]
@@ -59,13 +60,6 @@ def losses(language: Language, path: str | Path) -> list[str]:
 
 def _number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
-
-
-def _counts(tableau: Tableau) -> dict[str, float]:
-    """Scale the counts of forms so that they sum to the input's frequency."""
-    total = sum(tableau.observed.values())
-    scale = tableau.frequency / total if total else 0.0
-    return {form: scale * tableau.observed.get(form, 0.0) for form in tableau.distinct_forms}
 
 
 def _delimited(rows: Iterable[Sequence[str]], separator: str) -> str:
@@ -79,7 +73,7 @@ def _otsoft(language: Language) -> str:
     short = language.abbreviations or language.constraints
     rows = [["", "", "", *language.constraints], ["", "", "", *short]]
     for tableau in language.tableaux:
-        counts = _counts(tableau)
+        counts = tableau.tokens
         for k, (form, marks) in enumerate(zip(tableau.forms, tableau.violations, strict=True)):
             count = counts.pop(form, 0.0)  # on a form's first parse only
             rows.append(["" if k else tableau.input, form, *map(_number, (count, *marks))])
@@ -92,7 +86,7 @@ def _csv(language: Language) -> str:
     )
     rows = [[*OWN_HEADER, *["hidden"] * hidden, *map(shield, language.constraints)]]
     for tableau in language.tableaux:
-        counts = _counts(tableau)
+        counts = tableau.tokens
         for parse, form, marks in zip(
             _parses(tableau), tableau.forms, tableau.violations, strict=True
         ):
@@ -127,8 +121,9 @@ def _ot_grammar(language: Language) -> str:
     for k, name in enumerate(language.constraints):
         numbers = " ".join(map(_number, (ranks[k], ranks[k], plasticities[k])))
         lines.append(f"constraint [{k + 1}]: {_quoted(name)} {numbers}")
-    lines += ["", f"{len(language.fixed_rankings)} fixed rankings"]
-    lines += [f"   {higher + 1} {lower + 1}" for higher, lower in language.fixed_rankings]
+    fixed = language.fixed_rankings + language.a_priori
+    lines += ["", f"{len(fixed)} fixed rankings"]
+    lines += [f"   {higher + 1} {lower + 1}" for higher, lower in fixed]
     lines += ["", f"{len(language.tableaux)} tableaus"]
     parsed = any(tableau.candidates != tableau.forms for tableau in language.tableaux)
     for i, tableau in enumerate(language.tableaux, 1):
@@ -145,7 +140,7 @@ def _pair_distribution(language: Language) -> str:
     pairs = [
         f"{_quoted(tableau.input)} {_quoted(form)} {_number(count)}"
         for tableau in language.tableaux
-        for form, count in _counts(tableau).items()
+        for form, count in tableau.tokens.items()
     ]
     head = ['File type = "ooTextFile"', 'Object class = "PairDistribution"', ""]
     return "\n".join([*head, f"{len(pairs)} pairs", *pairs]) + "\n"

@@ -24,7 +24,13 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
     ranks, agents = (results.table(name, replicate=replicate) for name in ("ranks", "agents"))
     if agents.empty:
         raise TraditaError(f"there is no replicate {replicate}")
-    agent = agents["agent"].iloc[-1] if agent is None else agent
+    if agent is None:
+        # Under overlapping ages, only this table has a child as that childhood ended.
+        if results.has("final_grammars"):
+            final = results.table("final_grammars", replicate=replicate, role="child")
+            ranks, agents = (final, final) if len(final) else (ranks, agents)
+        children = agents[agents["role"] == "child"]
+        agent = (children if len(children) else agents)["agent"].iloc[-1]
     if (own := agents[agents["agent"] == agent]).empty:
         raise TraditaError(f"replicate {replicate} has no agent {agent}")
     with tempfile.TemporaryDirectory() as folder:

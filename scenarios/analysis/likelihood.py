@@ -1,48 +1,50 @@
-"""What the children learned, beside what their teachers say."""
+"""What the children learned, beside the corpus and the founders."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tradita.language.support.errors import TraditaError
+
+_KEYS = ["input", "form"]
+
 
 class Likelihood(NamedTuple):
-    """The natural-log likelihood of a corpus, over the tokens that the children can produce."""
+    """The natural-log likelihood of a corpus. It is minus infinity if any token is `missed`."""
 
     log_likelihood: float
     tokens: float
-    missed: float  # tokens of forms that they never produced; these would make it minus infinity
+    missed: float  # tokens of forms that the children never produced
 
     def __str__(self) -> str:
         if not self.missed:
             return f"Log likelihood: {self.log_likelihood:,.2f} over {self.tokens:,.6g} tokens."
         return (
             f"Log likelihood: -inf, because {self.missed:,.6g} of {self.tokens:,.6g} tokens are of "
-            f"forms that were never produced. Over the others it is {self.log_likelihood:,.2f}."
+            "forms that the children never produced. A small children.slip makes it finite."
         )
 
 
-def fit(forms: pd.DataFrame) -> pd.DataFrame:
-    """Average one cell's first teachers and last children. A test item has no `observed`.
-
-    Each agent counts once, whatever her prestige.
-    """
-    keys = ["input", "form"]
-    teachers = forms[(forms["role"] == "teacher") & (forms["generation"] == 1)]
-    children = forms[
-        (forms["role"] == "child") & (forms["generation"] == forms["generation"].max())
-    ]
-    table = children.groupby(keys, sort=False)["probability"].mean().rename("learned").to_frame()
-    by_form = teachers.groupby(keys, sort=False)
-    taught = by_form[["probability", "input_share"]].mean()
-    # With `random_input`, a teacher has rows for one input only.
-    taught["input_share"] *= by_form.size() / teachers.groupby(["replicate", "agent"]).ngroups
-    table = table.join(taught.rename(columns={"probability": "observed"})).reset_index()
-    return table.fillna({"input_share": 0})[[*keys, "input_share", "observed", "learned"]]
+def fit(children: pd.DataFrame, founders: pd.DataFrame, corpus: pd.DataFrame) -> pd.DataFrame:
+    """Average the forms of a cell's last children, and of its founders. Each agent counts once."""
+    table = children.groupby(_KEYS, sort=False)["probability"].mean().rename("learned").to_frame()
+    by_form = founders.groupby(_KEYS, sort=False)
+    first = by_form[["probability", "input_share"]].mean()
+    # With `random_input`, a founder has rows for one input only.
+    first["input_share"] *= by_form.size() / founders.groupby(["replicate", "agent"]).ngroups
+    table = table.join(first.rename(columns={"probability": "founders"})).reset_index()
+    counts = table.join(corpus.set_index(_KEYS)["count"], on=_KEYS)["count"].fillna(0)
+    table["observed"] = counts / table["input"].map(corpus.groupby("input")["count"].sum())
+    columns = [*_KEYS, "input_share", "observed", "learned", "founders"]
+    return table.fillna({"input_share": 0})[columns]
 
 
-def likelihood(table: pd.DataFrame, total_frequency: float) -> Likelihood:
-    tokens = (total_frequency * table["input_share"] * table["observed"]).fillna(0)
-    produced = table["learned"] > 0
-    total = (tokens[produced] * np.log(table["learned"][produced])).sum()
-    return Likelihood(float(total), float(tokens.sum()), float(tokens[~produced].sum()))
+def likelihood(table: pd.DataFrame, corpus: pd.DataFrame) -> Likelihood:
+    tokens = corpus.join(table.set_index(_KEYS)["learned"], on=_KEYS)
+    if len(unmeasured := tokens[tokens["learned"].isna()]):
+        raise TraditaError(f"no child's speech was recorded for /{unmeasured['input'].iloc[0]}/")
+    missed = float(tokens.loc[tokens["learned"] == 0, "count"].sum())
+    total = -math.inf if missed else (tokens["count"] * np.log(tokens["learned"])).sum()
+    return Likelihood(float(total), float(tokens["count"].sum()), missed)

@@ -1,65 +1,50 @@
 """Each replicate's result in one row: the unit of every statistic."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 
-from tradita.environment.measures.catalogue import MEASURES, OUTCOMES, TIMES
+from tradita.environment.measures.catalogue import MEASURES, TIMES, Divergence
+from tradita.environment.measures.verdicts import mean_by_replicate
 from tradita.environment.simulation import Simulation
 
-_MEANS = ("jsd", "jsd_floor", *(name for name in OUTCOMES if name in MEASURES), "updates")
+# A lead over the teachers that is smaller than this may be no more than what is left of the bias.
+LEAST_LEAD = 0.003
 
 
 def outcomes(simulation: Simulation) -> pa.Table:
-    """Average the learners' last measures. If nobody learns, the children or teachers stand in."""
-    batch, last = simulation.batch, simulation.generation
-    count, size = len(batch.replicates), batch.plan.size
-    chunks = [
-        chunk for chunk in simulation.recorder.chunks["agents"] if chunk["generation"][0] == last
-    ]
-    if simulation.lives:  # at the very end there may happen to be no child alive
-        while len(chunks) > 1 and not chunks[-1]["role"].any():
-            chunks.pop()
-    end = np.empty((count, size), chunks[0].dtype)
-    # Without a test of its own, a learner converges at the first measurement that says so.
-    times = {column: np.full((count, size), -1) for column in TIMES.values()}
-    for chunk in chunks:
-        lines = chunk.reshape(-1, size)
-        own = np.searchsorted(batch.replicates, lines["replicate"][:, 0])
-        for column, time in times.items():
-            known = np.where(end["agent"][own] == lines["agent"], time[own], -1)
-            tested = lines[f"converged_{column}"]
-            now = np.where(tested >= 0, tested, np.where(lines["converged"], lines[column], -1))
-            time[own] = np.where(known >= 0, known, now)
-        end[own] = lines
+    """Average the verdicts on each replicate's learners."""
+    batch, latest, setup = simulation.batch, simulation.recorder.latest, simulation.setup
+    count, verdicts = len(batch.replicates), simulation.verdicts()
+    rows, teachers = batch.rows[verdicts["judged"]], batch.rows[batch.teacher]
+    judged, nobody = verdicts[rows], ~verdicts["judged"].reshape(count, -1).any(axis=1)
 
-    teacher, learns = end["role"] == 0, simulation.population.templates["learns"][end["group"]]
-    stand_ins = ~teacher if batch.plan.teachers < size else teacher
-    who = next((mask for mask in (learns & ~teacher, learns) if mask.any()), stand_ins)
+    def mean(values: np.ndarray) -> np.ndarray:
+        return mean_by_replicate(batch, rows, values)
 
-    def mean(column: str, mask: np.ndarray) -> np.ndarray:
-        with np.errstate(invalid="ignore"):
-            return np.where(mask, end[column], 0).sum(axis=1) / mask.sum(axis=1)
+    table = {
+        "replicate": batch.replicates.astype(np.int32),
+        "last_round": latest["round"][:: batch.plan.size],
+    }
+    for name, measure in MEASURES.items():
+        if measure.pooled and isinstance(measure.compute, Divergence):
+            pooled = simulation.pooled(measure.compute, np.arange(count))
+            table[name] = np.where(nobody, np.nan, pooled)
+        else:
+            table[name] = mean(judged[name])
+    table["updates"] = mean(judged["updates"])
+    table["teacher_error_rate"] = mean_by_replicate(batch, teachers, latest["error_rate"][teachers])
+    lead = judged["teachers_competence"] - judged["jsd_competence"]
+    table["surpasses_by"] = mean(lead)
+    table["surpassing"] = mean(np.where(np.isnan(lead), np.nan, lead > LEAST_LEAD))
+    passed = verdicts["converged_heard"] >= 0
+    table["converged"] = mean(passed[rows]) == 1
+    arrays = {name: pa.array(np.array(column), from_pandas=True) for name, column in table.items()}
 
-    table: dict[str, Any] = {"replicate": end["replicate"][:, 0], "last_round": end["round"][:, 0]}
-    table |= {column: mean(column, who) for column in _MEANS}
-    table["teacher_error_rate"] = mean("error_rate", teacher)
-    baseline = mean("jsd_competence", teacher)
-    table["surpasses_by"] = baseline - table["jsd_competence"]
-    nearer = end["jsd_competence"] < baseline[:, None]
-    table["surpassing"] = np.where(
-        np.isnan(table["surpasses_by"]),
-        np.nan,
-        (nearer & who).sum(axis=1) / np.maximum(who.sum(axis=1), 1),
-    )
-    table["converged"] = ((times["heard"] >= 0) | ~who).all(axis=1) & who.any(axis=1)
-    for name, column in TIMES.items():  # for a replicate that did not converge: how far it got
-        table[name] = (np.where(times[column] >= 0, times[column], end[column]) * who).max(axis=1)
-    table["ranks_ran_away"] = _ran_away(simulation)
-    return pa.table(
-        {name: pa.array(np.array(column), from_pandas=True) for name, column in table.items()}
-    )
+    untimed = nobody | (setup.convergence.schedule == "end") | (not setup.measure.sample)
+    for name, counted in TIMES.items():  # for a learner who did not converge: how far that one got
+        times = np.where(passed, verdicts[f"converged_{counted}"], verdicts[counted])
+        arrays[name] = pa.array(times.reshape(count, -1).max(axis=1), mask=untimed)
+    return pa.table(arrays | {"ranks_ran_away": _ran_away(simulation)})
 
 
 def _ran_away(simulation: Simulation) -> np.ndarray:
@@ -71,8 +56,8 @@ def _ran_away(simulation: Simulation) -> np.ndarray:
     batch, population = simulation.batch, simulation.population
     rows, groups = batch.learners, batch.plan.groups
     traits, ranks = population.traits[rows], population.ranks[rows]
-    first = [b.rank_ranges if b.saved_ranks is None else b.saved_ranks for b in groups]
-    low, high = min(r.min() for r in first), max(r.max() for r in first)
+    spans = np.array([group.rank_span for group in groups])
+    low, high = spans.min(), spans.max()
     weighted = ~traits["ordinal"] & ~traits["exponential"]
     growth = np.where(
         weighted,

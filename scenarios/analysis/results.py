@@ -13,21 +13,28 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tradita.environment.measures.catalogue import TIMES
 from tradita.environment.measures.tables import plain
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.scenarios.analysis import likelihood, statistics, transmission
 from tradita.scenarios.analysis.likelihood import Likelihood
-from tradita.scenarios.storage.folder import SCENARIO, Files, open_folder, refuse_if_used
+from tradita.scenarios.storage import format_1
+from tradita.scenarios.storage.folder import RESOLVED, SCENARIO, Files, open_folder, refuse_if_used
 from tradita.scenarios.storage.manifest import Manifest
 from tradita.scenarios.storage.table_files import FORMATS, read_batches
 
 # As much of any table as the command line loads: to draw it, or only to print a summary.
 DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
-_SMALL = ("outcomes", "summary", "comparisons", "network")
+_SMALL = ("outcomes", "summary", "comparisons", "network", "corpus")
 _ASKED_BY = {
     "utterances": "measure.utterances = true",
     "acquisition": "acquisition.threshold or acquisition.constraint",
     "curves": "a learner, and measure.sample above 0",
+    "founders": "measure.forms, and measure.sample above 0",
+    "corpus": "a language with frequencies, and measure.forms",
+    "change": "several generations, and measure.sample above 0",
+    "lineage": "several generations, or [ages]",
+    "final_grammars": "a scenario with no sweep",
 }
 
 
@@ -57,7 +64,10 @@ class Results:
         self, manifest: Manifest, files: Files, tables: dict[str, pa.Table], excerpt: str = ""
     ) -> None:
         self.manifest, self.files, self.excerpt = manifest, files, excerpt
-        self._tables, self._frames = tables, dict[str, pd.DataFrame]()
+        self._stored, self._tables = list(tables), dict(tables)
+        self._frames: dict[str, pd.DataFrame] = {}
+        if manifest.format_version == 1:
+            self._tables |= format_1.missing_tables(manifest, self.settings, tables)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str], most_rows: int | None = None) -> "Results":
@@ -101,7 +111,8 @@ class Results:
             batches = read_batches(manifest.path(folder, name), schema)
             whole = share == 1 or name in _SMALL
             tables[name] = pa.Table.from_batches(batches if whole else map(cut, batches), schema)
-        paths = [folder / SCENARIO, *(p for p in (folder / "inputs").rglob("*") if p.is_file())]
+        paths = [folder / SCENARIO, *folder.glob(RESOLVED)]
+        paths += (path for path in (folder / "inputs").rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         parts = [f"the first {replicates:,} replicates"] * (replicates < manifest.replicates)
         return cls(
@@ -133,7 +144,7 @@ class Results:
         refuse_if_used(Path(folder))
         manifest = replace(self.manifest, table_format=format, complete=False, tables={})
         with open_folder(Path(folder), manifest, self.files) as opened:
-            for name in dict.fromkeys([*self._tables, *STATISTICS]):
+            for name in dict.fromkeys([*self._stored, *STATISTICS]):
                 opened.write_whole(name, self._arrow(name))
             opened.finish()
 
@@ -205,6 +216,10 @@ class Results:
     agents = property(lambda self: self.table("agents"), doc="Each agent at each measured round.")
     ranks = property(lambda self: self.table("ranks"), doc="The ranks at those rounds.")
     forms = property(lambda self: self.table("forms"), doc="Speech at each generation's end.")
+    founders = property(lambda self: self.table("founders"), doc="Their speech at round 0.")
+    corpus = property(lambda self: self.table("corpus"), doc="The language's counts of forms.")
+    change = property(lambda self: self.table("change"), doc="jsd_change in each generation.")
+    lineage = property(lambda self: self.table("lineage"), doc="Who followed whom.")
     curves = property(lambda self: self.table("curves"), doc="Learning curves for each input.")
     acquisition = property(lambda self: self.table("acquisition"), doc="Times and orders.")
     utterances = property(lambda self: self.table("utterances"), doc="The utterance log.")
@@ -228,10 +243,15 @@ class Results:
         """What the run told its user."""
         return self.manifest.notes
 
+    @property
+    def settings_text(self) -> str:
+        """The same as `settings`, in TOML."""
+        return self.files.get(RESOLVED, self.files[SCENARIO]).decode()
+
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """The scenario that was run, as nested dicts."""
-        return tomllib.loads(self.files[SCENARIO].decode())
+        """The scenario that was run, with its defaults spelled out, as nested dicts."""
+        return tomllib.loads(self.settings_text)
 
     @property
     def outcome(self) -> str:
@@ -297,6 +317,12 @@ class Results:
               a    b  pairs
         0  0.01  1.0      5
         """
+        if measure not in self.outcomes:
+            raise unknown("measure", measure, self.outcomes.columns)
+        if measure in TIMES and self.outcomes[measure].isna().all():
+            raise TraditaError(
+                'no time was tested for. Run again with convergence.test = "round" or "update"'
+            )
         return statistics.compare(self.outcomes, self.swept, measure)
 
     @cached_property
@@ -327,7 +353,7 @@ class Results:
         return transmission.transitions(labelled, self.cell("agents", labels))
 
     def fit(self, labels: dict[str, Any] | None = None) -> pd.DataFrame:
-        """Set what the last children learned beside what their first teachers say.
+        """Set what the last children learned beside the corpus, and beside the founders' speech.
 
         Parameters
         ----------
@@ -337,7 +363,8 @@ class Results:
         Returns
         -------
         DataFrame
-            `input`, `form`, `input_share`, and the `observed` and `learned` probabilities.
+            `input`, `form`, `input_share`, and the form's probability as `observed` in the corpus,
+            as `learned`, and among the `founders`. With no corpus, `observed` is empty.
 
         Examples
         --------
@@ -346,7 +373,22 @@ class Results:
         0  pat       0.9      0.9
         1   pa       0.1      0.1
         """
-        return likelihood.fit(self.cell("forms", labels))
+        children = self.cell("forms", labels).query("role == 'child'")
+        grown = self.cell("lineage", labels) if self.has("lineage") else None
+        # Only under overlapping ages does a child grow up at its own node.
+        if grown is not None and (grown["node"] == grown["child_node"]).any():
+            last = grown.drop_duplicates(["replicate", "node"], keep="last")
+            children = children.merge(last[["replicate", "agent"]])
+        else:
+            children = children[children["generation"] == children["generation"].max()]
+        return likelihood.fit(children, self.cell("founders", labels), self._corpus(labels))
+
+    def _corpus(self, labels: dict[str, Any] | None) -> pd.DataFrame:
+        if self.has("corpus"):
+            return self.cell("corpus", labels)
+        return pd.DataFrame({"input": [], "form": [], "count": []}).astype(
+            {"input": str, "form": str}
+        )
 
     def likelihood(self) -> Likelihood:
         """Score the first cell's corpus under the last children's mean speech.
@@ -354,15 +396,17 @@ class Results:
         Returns
         -------
         Likelihood
+            `log_likelihood`, the number of `tokens`, and how many of them are `missed`: of forms
+            that the children never produced. One such token makes it minus infinity.
 
         Examples
         --------
         >>> round(tradita.run("coda.csv").likelihood().tokens)
         130
         """
-        if not self.manifest.total_frequency:
-            raise TraditaError("a likelihood needs corpus teachers")
-        return likelihood.likelihood(self.fit(self.first_cell), self.manifest.total_frequency)
+        if (corpus := self._corpus(self.first_cell)).empty:
+            raise TraditaError("a likelihood needs a language with frequencies, and measure.forms")
+        return likelihood.likelihood(self.fit(self.first_cell), corpus)
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self._tables.items())

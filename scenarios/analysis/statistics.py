@@ -13,6 +13,7 @@ from tradita.environment.measures.catalogue import OUTCOMES, TIMES
 QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9}
 STATISTICS = ("mean", "mean_low", "mean_high", *QUANTILES, "median_low", "median_high", "censored")
 RESAMPLES = 2000
+_ROUNDING = 1e-9  # a smaller difference between two runs is none
 ALL_PAIRS_UP_TO = 8  # with more values of a key than this, only neighbouring ones are compared
 
 
@@ -26,9 +27,9 @@ def summarise(outcomes: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
     for labels, cell in by_cell(outcomes, swept):
         for measure in OUTCOMES:
             values = cell[measure].dropna().to_numpy(float)
-            if len(values) and (measure not in TIMES or cell["jsd"].notna().any()):
+            if len(values):
                 found = (
-                    describe_times(values, cell["converged"].to_numpy())
+                    describe_times(values, cell["converged"][cell[measure].notna()].to_numpy())
                     if measure in TIMES
                     else describe(values)
                 )
@@ -42,7 +43,9 @@ def describe(values: np.ndarray) -> dict[str, float]:
     """The mean and the quantiles, with 95% percentile-bootstrap intervals for mean and median."""
     found = dict(zip(QUANTILES, np.quantile(values, list(QUANTILES.values())), strict=True))
     found["mean"] = values.mean()
-    if len(values) > 1:
+    if len(values) > 1 and not np.ptp(values):
+        found |= dict.fromkeys(("mean_low", "mean_high", "median_low", "median_high"), values[0])
+    elif len(values) > 1:
         from scipy import stats
 
         def both(sample: np.ndarray, axis: int) -> np.ndarray:
@@ -85,10 +88,10 @@ def describe_times(times: np.ndarray, converged: np.ndarray) -> dict[str, float]
 
 
 def holm(p: np.ndarray) -> np.ndarray:
-    """Adjust p-values by Holm's step-down method."""
-    order = np.argsort(p)
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    """Adjust p-values by Holm's step-down method. NaN stands for a test that was not made."""
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
 
 
@@ -99,6 +102,8 @@ class _Test(NamedTuple):
     b_lower: int
     test: str
     p: float
+    low: float = np.nan  # of a 95% interval for b_minus_a
+    high: float = np.nan
 
 
 def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.DataFrame:
@@ -117,30 +122,42 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
                 held = ", ".join(
                     f"{n} = {v}" for n, v in zip(swept, labels, strict=True) if n != key
                 )
-                found = _paired(
-                    cells[labels], cells[(*labels[:k], other, *labels[k + 1 :])], measure
-                )
-                if found:
-                    rows.append((measure, key, str(one), str(other), held, *found))
+                a, b = cells[labels], cells[(*labels[:k], other, *labels[k + 1 :])]
+                test = _sign_test(a, b, measure) if measure in TIMES else _t_test(a, b, measure)
+                errors = (cell["teacher_error_rate"].mean() for cell in (a, b))
+                rows.append((measure, key, str(one), str(other), held, *test, *errors))
     columns = ["measure", "key", "a", "b", "where", *_Test._fields]
-    table = pd.DataFrame(rows, columns=columns)
-    return table.assign(p_holm=holm(table["p"].to_numpy(float)))
+    table = pd.DataFrame(rows, columns=[*columns, "teacher_error_rate_a", "teacher_error_rate_b"])
+    table.insert(columns.index("p") + 1, "p_holm", holm(table["p"].to_numpy(float)))
+    return table
 
 
-def _paired(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test | None:
+def _t_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
+    """Test the mean difference. A test of ranks would take a skewed error for a difference."""
+    from scipy.special import stdtr, stdtrit
+
+    change = b[measure].to_numpy(float) - a[measure].to_numpy(float)
+    change = np.where(abs(change) < _ROUNDING, 0, change)[~np.isnan(change)]
+    n, higher, lower = len(change), int((change > 0).sum()), int((change < 0).sum())
+    mean = float(change.mean()) if n else np.nan
+    if n < 2:
+        return _Test(n, mean, higher, lower, "t", np.nan)
+    if np.ptp(change) < _ROUNDING:  # there is no spread to go by, only that all the signs agree
+        return _Test(n, mean, higher, lower, "sign", 2.0 ** (1 - n) if mean else 1.0, mean, mean)
+    error = change.std(ddof=1) / np.sqrt(n)
+    half, p = stdtrit(n - 1, 0.975) * error, 2 * stdtr(n - 1, -abs(mean) / error)
+    return _Test(n, mean, higher, lower, "t", float(p), mean - half, mean + half)
+
+
+def _sign_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
+    """Compare censored times. A pair is usable only if the earlier of its times was really seen."""
     from scipy import stats
 
     change = b[measure].to_numpy(float) - a[measure].to_numpy(float)
-    if measure in TIMES:  # a pair is decided only if the earlier of its two times was really seen
-        seen_a, seen_b = a["converged"].to_numpy(), b["converged"].to_numpy()
-        higher = int((seen_a & ((change > 0) | ((change == 0) & ~seen_b))).sum())
-        lower = int((seen_b & ((change < 0) | ((change == 0) & ~seen_a))).sum())
-        p = stats.binomtest(higher, higher + lower).pvalue if higher + lower else 1.0
-        size = change.mean() if (seen_a & seen_b).all() else np.nan
-        return _Test(len(change), size, higher, lower, "sign", float(p))
-    change = change[~np.isnan(change)]
-    if not len(change):
-        return None
-    p = stats.wilcoxon(change[change != 0]).pvalue if change.any() else 1.0
-    higher, lower = int((change > 0).sum()), int((change < 0).sum())
-    return _Test(len(change), change.mean(), higher, lower, "signed-rank", float(p))
+    seen_a, seen_b = a["converged"].to_numpy(), b["converged"].to_numpy()
+    higher = int((seen_a & ((change > 0) | ((change == 0) & ~seen_b))).sum())
+    lower = int((seen_b & ((change < 0) | ((change == 0) & ~seen_a))).sum())
+    tied = int((seen_a & seen_b & (change == 0)).sum())
+    p = stats.binomtest(higher, higher + lower).pvalue if higher + lower else 1 if tied else np.nan
+    size = change.mean() if (seen_a & seen_b).all() else np.nan
+    return _Test(higher + lower + tied, size, higher, lower, "sign", float(p))

@@ -24,8 +24,13 @@ def languages(forms: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
     who = [*swept, "replicate", "generation", "agent", "role"]
     taught = forms.groupby([*swept, "input"], sort=False)["input_share"].transform("max") > 0
     forms = forms[taught]
-    preferred = forms.loc[forms.groupby([*who, "input"], sort=False)["probability"].idxmax()]
-    labels = preferred.groupby(who, sort=False)["form"].agg(" · ".join)
+    most = forms.groupby([*who, "input"], sort=False)["probability"].transform("max")
+    best = forms[forms["probability"] > most - 1e-9]
+    # Tied forms are all named, or the order of the file would favour some languages.
+    tied = best.duplicated([*who, "input"]).map({True: " ~ ", False: " · "})
+    labels = (
+        (tied + best["form"]).groupby([best[key] for key in who], sort=False).agg("".join).str[3:]
+    )
     return labels.rename("language").reset_index()
 
 

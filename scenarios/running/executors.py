@@ -3,17 +3,17 @@
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from itertools import islice
 from typing import Any
 
-from tradita.agents.engine.threads import Threads
+from tradita.agents.engine.threads import Threads, wait_for_any
 from tradita.language.support.errors import TraditaError
+from tradita.scenarios.cells import Cell
 from tradita.scenarios.running.jobs import Job, Tables, run_job
-from tradita.scenarios.scenario import Cell
 
 Deliver = Callable[[Job, Tables], None]
 Progress = Callable[[float], None]
@@ -41,7 +41,7 @@ def run_here(
     with ThreadPoolExecutor(threads.workers, "tradita-job") as pool:
         try:
             submitted = (pool.submit(run, job, Threads(1, threads.halt)) for job in jobs)
-            for future in _as_completed(submitted, lambda: 2 * threads.workers, wait):
+            for future in _as_completed(submitted, lambda: 2 * threads.workers, wait_for_any):
                 future.result()
         except BaseException:
             threads.halt[0] = True
@@ -55,7 +55,7 @@ def _as_completed(
     """Keep only a few jobs submitted, so that memory does not grow with their number."""
     pending: set[Any] = set()
     while pending := pending | set(islice(futures, max(most() - len(pending), 0))):
-        done, pending = wait_for(pending, return_when=FIRST_COMPLETED)
+        done, pending = wait_for(pending)
         yield from done
 
 
@@ -86,7 +86,9 @@ def run_on_cluster(
         )
         try:
             for future in _as_completed(
-                submitted, lambda: 2 * sum(client.nthreads().values()) + 2, distributed.wait
+                submitted,
+                lambda: 2 * sum(client.nthreads().values()) + 2,
+                partial(distributed.wait, return_when=FIRST_COMPLETED),
             ):
                 job, tables = future.result()
                 deliver(job, tables)

@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from tradita.agents.engine.threads import HaltedError, Threads
+from tradita.environment.measures.tables import LINES
 from tradita.environment.plan import Plan
 from tradita.environment.simulation import Simulation
+from tradita.language.language import Language
 from tradita.scenarios.analysis.outcomes import outcomes
-from tradita.scenarios.scenario import Cell
+from tradita.scenarios.cells import Cell
 
 Tables = dict[str, pa.Table]
-TABLES = ("agents", "ranks", "forms", "curves", "acquisition", "utterances", "network", "outcomes")
+TABLES = (*LINES, "corpus", "network", "outcomes")
 
 # A job is large enough that Python's overhead is slight, and small enough that a kill loses little.
 _EVALUATIONS, _ROWS, _AGENTS = 2e7, 400_000, 4000
@@ -69,7 +71,9 @@ def run_job(
         simulation, step = model.simulation, model.step
     else:
         alone = plan.has_plugins  # Python code takes turns anyway
-        simulation = Simulation(plan, replicates, Threads(1, threads.halt) if alone else threads)
+        simulation = Simulation(
+            plan, replicates, Threads(1, threads.halt) if alone else threads, to_the_end=True
+        )
         simulation.begin()
         step = simulation.step
 
@@ -81,23 +85,43 @@ def run_job(
             progress((done - told) * len(replicates))
             told = done
         if simulation.finished:
-            return tables_of(simulation, cell.labels, release=True)
+            return tables_of(simulation, cell.labels, first=replicates[0] == 1, release=True)
         if threads.halt[0]:
             raise HaltedError
         step()
 
 
-def tables_of(simulation: Simulation, labels: dict[str, object], release: bool = False) -> Tables:
-    """Give a simulation's tables so far, each with the cell's labels in front."""
-    tables = {"outcomes": outcomes(simulation)}
-    tables |= simulation.recorder.tables(release)
-    wiring = simulation.batch.wirings[0]
-    if simulation.batch.replicates[0] == 1 and len(wiring.weights) <= _RECORDED_EDGES:
+def tables_of(
+    simulation: Simulation, labels: dict[str, object], first: bool, release: bool = False
+) -> Tables:
+    """Give a simulation's tables so far, each with the cell's labels in front.
+
+    Only the `first` job of a cell gives the corpus and the network.
+    """
+    batch, recorder, measure = simulation.batch, simulation.recorder, simulation.setup.measure
+    tables = {"outcomes": outcomes(simulation)} | recorder.tables(release)
+    if not labels:  # a sweep cannot serve as a population
+        final = simulation.turnover.final_grammars(simulation.generation)
+        tables["final_grammars"] = recorder.final_grammars(*final)
+    if first and batch.plan.language.has_corpus and measure.forms and measure.sample:
+        tables["corpus"] = _corpus(batch.plan.language)
+    if first and len((wiring := batch.wirings[0]).weights) <= _RECORDED_EDGES:
         nodes = pa.array(map(str, wiring.nodes), pa.string())
         ends = {"speaker": nodes.take(wiring.speakers), "listener": nodes.take(wiring.listeners)}
-        ones = np.ones(len(wiring.weights), np.int32)
-        tables["network"] = pa.table({"replicate": ones, **ends, "weight": wiring.weights})
+        replicate = np.full(len(wiring.weights), batch.replicates[0], np.int32)
+        tables["network"] = pa.table({"replicate": replicate, **ends, "weight": wiring.weights})
     for name, table in tables.items():
         for k, (key, label) in enumerate(labels.items()):
             tables[name] = table = table.add_column(k, key, pa.repeat(label, len(table)))
     return tables
+
+
+def _corpus(language: Language) -> pa.Table:
+    return pa.Table.from_pylist(
+        [
+            {"input": tableau.input, "form": form, "count": count}
+            for tableau in language.tableaux
+            for form, count in tableau.tokens.items()
+            if count > 0
+        ]
+    )

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from tradita.agents.engine.threads import Threads
-from tradita.language.language import Language
+from tradita.environment.plan import Plan
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.scenarios.analysis.results import STATISTICS, Results, statistic
+from tradita.scenarios.cells import Cell, idle_notes
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.executors import Deliver, Progress, run_here, run_on_cluster
 from tradita.scenarios.running.jobs import TABLES, Job, Tables, split, tables_of
 from tradita.scenarios.running.snapshot import fingerprint, snapshot
-from tradita.scenarios.scenario import Cell, Scenario
+from tradita.scenarios.scenario import Scenario
 from tradita.scenarios.storage.folder import open_folder
 from tradita.scenarios.storage.manifest import Manifest
 from tradita.scenarios.storage.saved_population import kinds_of_grammar
@@ -36,25 +37,20 @@ class Study:
         self.scenario = scenario = (
             scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
         )
-        languages: dict[Any, Language] = {}
-        self.cells = scenario.cells(languages)
-        self.files = snapshot(scenario, self.cells, languages)
+        self.cells = scenario.cells()
+        self.files = snapshot(scenario, self.cells)
         self.jobs = split(self.cells, scenario.replicates)
         self.runs = len(self.cells) * scenario.replicates
         plan = self.cells[0].plan
-        corpus = all(b.settings.production == "corpus" for b in plan.groups if b.teacher)
-        total = float(plan.language.frequencies.sum()) * (
-            corpus and not plan.setup.language.random_input
-        )
         self.manifest = Manifest(
             name=scenario.name,
             fingerprint=fingerprint(self.files),
             swept=scenario.swept,
             replicates=scenario.replicates,
-            total_frequency=total,
+            total_frequency=_spoken_corpus(plan),
             grammars=kinds_of_grammar(plan),
         )
-        self._note(warnings.before_running(self.cells))
+        self._note([*idle_notes(self.cells, scenario.swept), *warnings.before_running(self.cells)])
 
     def _note(self, found: list[str]) -> None:
         self.manifest.notes += found
@@ -127,6 +123,14 @@ class Study:
             return True
 
 
+def _spoken_corpus(plan: Plan) -> float:
+    """Count the corpus's tokens, if all the founders speak the whole of it."""
+    spoken = all(g.settings.production == "corpus" for g in plan.groups if g.teacher)
+    return float(plan.language.frequencies.sum()) * (
+        spoken and not plan.setup.language.random_input
+    )
+
+
 def run(
     scenario: Scenario | str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
@@ -193,9 +197,16 @@ def results_of(model: "Community") -> Results:
         raise TraditaError("nothing has been measured in this generation yet")
     replicate = int(simulation.batch.replicates[0])
     scenario = Scenario(**plan.setup.settings(defaults=False), replicates=replicate)
-    files = snapshot(scenario, [Cell({}, plan)], {})
+    files = snapshot(scenario, [Cell({}, plan)])
     return Results(
-        Manifest("community", fingerprint(files), [], replicate, 0, kinds_of_grammar(plan)),
+        Manifest(
+            "community",
+            fingerprint(files),
+            [],
+            replicate,
+            _spoken_corpus(plan),
+            kinds_of_grammar(plan),
+        ),
         files,
-        tables_of(simulation, {}),
+        tables_of(simulation, {}, first=True),
     )

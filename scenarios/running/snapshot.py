@@ -1,8 +1,11 @@
-"""A scenario as files: every setting resolved, with its inputs copied beside it."""
+"""A scenario as files, with its inputs copied beside it.
+
+The settings stand twice: as they were given, so that a change to them does what it would have done
+to the original, and with the defaults spelled out, to be read.
+"""
 
 import hashlib
 import inspect
-import io
 import json
 import os
 import uuid
@@ -14,24 +17,24 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import tomli_w
-from pyarrow import parquet
 
-from tradita.environment.plan import Plan
 from tradita.language.formats.tradita_json import as_json
 from tradita.language.language import Language
-from tradita.language.support.errors import TraditaError
 from tradita.language.support.files import read_bytes
+from tradita.language.support.plugins import is_plugin, load_plugin
+from tradita.scenarios.cells import Cell
 from tradita.scenarios.keys import map_files
-from tradita.scenarios.scenario import Cell, Scenario
-from tradita.scenarios.storage.folder import NOT_SAVED, SCENARIO, Files
-from tradita.scenarios.storage.manifest import MANIFEST, Manifest
-from tradita.scenarios.storage.saved_population import last_children
+from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.storage.folder import NOT_SAVED, RESOLVED, SCENARIO, Files
+from tradita.scenarios.storage.saved_population import population_files
 
 _WHY_NOT_SAVED = "this code was not saved: define it at a file's top level"
 
 
-def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Language]) -> Files:
+def snapshot(scenario: Scenario, cells: Sequence[Cell]) -> Files:
     files: Files = {}
+    paths: dict[tuple[str, Any], Any] = {}
+    made = {cell.plan.setup.language.python: cell.plan.source for cell in cells}
     # Code with no file may have changed since the last run. The random mark prevents resuming.
     stand_in = f"raise RuntimeError({_WHY_NOT_SAVED!r})  # {uuid.uuid4()}\n"
 
@@ -51,8 +54,12 @@ def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Lan
 
     def copy_input(key: str, value: Any) -> Any:
         """Store a file, or an object as a file, and give the path that takes its place."""
-        if key == "python" and callable(value):
-            value = value()
+        if key == "python" and is_plugin(value) and value in made:
+            # The language itself is saved, because a second call might make another.
+            if source := _source_of(plugin := load_plugin(value)):
+                keep(source.name, source.read_bytes())
+            name = getattr(plugin, "__name__", "")
+            value = replace(made[value], name=name) if name.isidentifier() else made[value]
         if isinstance(value, Language):
             return keep(f"{Path(value.name).name}.json", as_json(value).encode())
         if isinstance(value, nx.Graph):
@@ -69,14 +76,24 @@ def snapshot(scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Lan
             return np.asarray(value).tolist()
         path = Path(value)
         if key == "population":
-            return keep(path.name, _population_files(path))
+            return keep(path.name, population_files(str(path)))
         return keep(path.name, read_bytes(path)) if path.is_file() else path.name
 
-    settings = map_files(_resolved(scenario, cells, languages), copy_input)
-    for section in "teachers", "children":
-        if len(settings.get(section, ())) == 1 and isinstance(settings[section], list):
-            (settings[section],) = settings[section]
-    return {SCENARIO: tomli_w.dumps(settings).encode(), **files}
+    def once(key: str, value: Any) -> Any:
+        mark = key, value if isinstance(value, str) else id(value)
+        if mark not in paths:
+            paths[mark] = copy_input(key, value)
+        return paths[mark]
+
+    def as_toml(settings: dict[str, Any]) -> bytes:
+        settings = map_files(settings, once, whole=made)
+        for section in "teachers", "children":
+            if len(settings.get(section, ())) == 1 and isinstance(settings[section], list):
+                (settings[section],) = settings[section]
+        return tomli_w.dumps(settings).encode()
+
+    given = as_toml(scenario.settings(defaults=False))
+    return {SCENARIO: given, RESOLVED: as_toml(_resolved(scenario, cells)), **files}
 
 
 def fingerprint(files: Files) -> str:
@@ -86,40 +103,12 @@ def fingerprint(files: Files) -> str:
     return digest.hexdigest()
 
 
-def _resolved(
-    scenario: Scenario, cells: Sequence[Cell], languages: dict[Any, Language]
-) -> dict[str, Any]:
-    """Spell out each default on which all cells agree, provided that this changes no cell."""
+def _resolved(scenario: Scenario, cells: Sequence[Cell]) -> dict[str, Any]:
+    """Spell out each default on which all cells agree."""
+    study = {key: scenario.settings().get(key) for key in ("question", "replicates", "report")}
+    shared = _common([cell.plan.settings() for cell in cells])
     given = scenario.settings(defaults=False)
-    study = {
-        key: value
-        for key, value in scenario.settings().items()
-        if key in ("question", "replicates", "report")
-    }
-    resolved = study | _merge(_common([_filled(cell.plan) for cell in cells]), given)
-    if len(cells) > 1 or cells[0].plan.graph is not None:
-        try:
-            again = Scenario(**resolved).cells(languages)
-        except TraditaError:
-            return given
-        if [_essence(cell.plan) for cell in again] != [_essence(cell.plan) for cell in cells]:
-            return given
-    return resolved
-
-
-def _filled(plan: Plan) -> dict[str, Any]:
-    settings = plan.setup.settings()
-    for section, teacher in ("teachers", True), ("children", False):
-        groups = [group for group in plan.groups if group.teacher == teacher]
-        for table, group in zip(settings[section], groups, strict=False):
-            counted = {} if plan.graph is None else {"count": table["count"]}
-            table |= group.settings.settings() | counted
-            if group.saved_ranks is not None:
-                table.pop("default_rank", None)
-    settings["convergence"]["test"] = plan.setup.convergence.schedule
-    if plan.graph is None:
-        settings["network"].setdefault("kind", "everyone")
-    return settings
+    return {k: v for k, v in study.items() if v is not None} | _merge(shared, given)
 
 
 def _common(values: list[Any]) -> Any:
@@ -144,11 +133,6 @@ def _merge(base: Any, over: Any) -> Any:
     return over
 
 
-def _essence(plan: Plan) -> list[Any]:
-    parts = [(b.traits.tobytes(), b.rank_ranges.tobytes(), b.settings.count) for b in plan.groups]
-    return [plan.setup.convergence.schedule, *parts]
-
-
 def _source_of(plugin: Any) -> Path | None:
     """The file that defines a function or a class at its top level, if there is one."""
     try:
@@ -167,12 +151,3 @@ def _graph_as_json(graph: nx.Graph) -> str:
 
 def _jsonable(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else type(value).__name__
-
-
-def _population_files(folder: Path) -> Files:
-    """Cut a results folder down to what a `population` reads."""
-    children, table = last_children(folder), io.BytesIO()
-    parquet.write_table(children.combine_chunks(), table)
-    manifest = replace(Manifest.read(folder), table_format="parquet", tables={})
-    manifest.describe("ranks", children.schema, len(children))
-    return {MANIFEST: manifest.as_json().encode(), "ranks.parquet": table.getvalue()}

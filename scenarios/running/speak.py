@@ -9,6 +9,8 @@ import pandas as pd
 
 from tradita.agents.engine import streams
 from tradita.agents.grammar import grammar_of
+from tradita.environment.idle_settings import tell_of_idle_keys
+from tradita.environment.plan import Plan
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.scenario import Scenario
 
@@ -45,29 +47,28 @@ def speak(
     >>> scenario = tradita.Scenario(language="fast-speech", teachers=teachers)
     >>> said = tradita.speak(scenario, t_steps=[3, 0.1]).query("form == 'C'")
     >>> said["probability"].round(2).tolist()
-    [0.4, 0.1]
+    [0.48, 0.27]
     """
     if not isinstance(scenario, Scenario):
         scenario = Scenario.load(scenario)
     plan = scenario.plan()
-    group = plan.groups[plan.place_groups[0]]
-    if t_steps is not None:
-        if not group.anneals:
-            raise TraditaError("only an annealing teacher has a speed. Set teachers.production")
-        tables = {
-            t_step: speak(
-                scenario.set({"teachers.annealing.t_step": t_step}),
-                samples=samples,
-                workers=workers,
-            )
-            for t_step in t_steps
-        }
-        return pd.concat(tables, names=["t_step"]).reset_index(0).reset_index(drop=True)
+    tell_of_idle_keys(plan, "teachers")
+    if t_steps is None:
+        return _first_teachers_speech(plan, samples, workers)
+    if not plan.groups[plan.place_groups[0]].anneals:
+        raise TraditaError("only an annealing teacher has a speed. Set teachers.production")
+    plans = {t: scenario.set({"teachers.annealing.t_step": t}).plan() for t in t_steps}
+    tables = {t: _first_teachers_speech(plan, samples, workers) for t, plan in plans.items()}
+    return pd.concat(tables, names=["t_step"]).reset_index(0).reset_index(drop=True)
 
+
+def _first_teachers_speech(plan: Plan, samples: int | None, workers: int | None) -> pd.DataFrame:
+    group = plan.groups[plan.place_groups[0]]
     language, seed, first = plan.language, plan.setup.seed, np.ones(1, dtype=int)
     if plan.setup.language.random_input:
         language = replace(language, tableaux=(language.tableaux[plan.drawn_inputs(first)[0]],))
-    if group.agent_class:  # a subclass may speak in its own way, and needs its model
+    # A subclass needs its model, and a saved grammar that goes by node needs the seating.
+    if group.agent_class or (group.saved and group.saved.nodes):
         from tradita.environment.community import Community
 
         teacher = next(iter(Community(plan, workers=workers).agents))

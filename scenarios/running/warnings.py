@@ -12,7 +12,7 @@ from tradita.agents.groups import ResolvedGroup
 from tradita.agents.population import Population
 from tradita.environment.network.membership import named_groups
 from tradita.environment.plan import Plan
-from tradita.scenarios.scenario import Cell
+from tradita.scenarios.cells import Cell
 
 _GRAMMARS, _INPUTS = 30, 100  # how many of each are searched for a second local optimum
 
@@ -44,13 +44,13 @@ def _ignores_the_corpus(plan: Plan, group: ResolvedGroup) -> bool:
     """Whether fixed teachers have all their ranks equal, although the language has a corpus."""
     asked = group.settings
     fixed = group.teacher and asked.count > 0 and not asked.learns and asked.production != "corpus"
-    unranked = group.saved_ranks is None and not np.ptp(group.rank_ranges)
+    unranked = group.saved is None and not np.ptp(group.rank_ranges)
     return fixed and unranked and plan.language.has_corpus
 
 
 def _unranked_note(group: ResolvedGroup) -> str:
     return (
-        f"The group '{group.settings.name}' has all its ranks equal, and does not speak by the "
+        f"The group '{group.settings.name}' has no ranks of its own, and does not speak by the "
         "language's frequencies. Give it ranks; or learn some with `tradita run FILE --out "
         'learned`, and set its population = "learned".'
     )
@@ -100,8 +100,14 @@ def after_running(cells: Sequence[Cell], outcomes: pd.DataFrame) -> list[str]:
             f"Ranks ran away in {away:,} of {runs:,} runs: they spread further than any grammar "
             "needs. The learners hear forms that no ranking gives, or their rule diverges here."
         )
-    stops = any(cell.plan.setup.convergence.schedule != "measure" for cell in cells)
-    if stops and (capped := int((~outcomes["converged"]).sum())):
+    if unjudged := int(outcomes["updates"].isna().sum()):
+        notes.append(
+            f"In {unjudged:,} of {runs:,} runs no childhood had ended, so there is no outcome. "
+            "Give more rounds than ages.childhood."
+        )
+    repeated = any(cell.plan.setup.convergence.is_repeated for cell in cells)
+    censored = ~outcomes["converged"] & outcomes["heard_to_converge"].notna()
+    if repeated and (capped := int(censored.sum())):
         notes.append(
             f"{capped:,} of {runs:,} runs reached their limit without converging. "
             "They are kept, and their times count as censored."

@@ -14,7 +14,7 @@ from tradita.language.support.files import TEMPORARY, atomically
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.scenarios.storage.table_files import BATCH_ROWS, write_table
 
-SCENARIO, NOT_SAVED = "scenario.toml", "not-saved.py"
+SCENARIO, RESOLVED, NOT_SAVED = "scenario.toml", "resolved.toml", "not-saved.py"
 Files = dict[str, bytes]  # by their paths within a folder
 _LOCK, _PARTS = ".lock", "parts"
 
@@ -120,15 +120,17 @@ def open_folder(path: Path, manifest: Manifest, files: Files) -> Iterator[Folder
 
 def _same_run(path: Path, wanted: Manifest) -> Manifest:
     found = Manifest.read(path)
+    if not found.complete and found.software["tradita"] != wanted.software["tradita"]:
+        raise TraditaError(
+            f"Tradita {found.software['tradita']} began the run in {path}. Finish it with that "
+            "version, or choose another folder"
+        )
+    if found.format_version != wanted.format_version:
+        raise TraditaError(f"{path} holds the results of an earlier Tradita. Choose another folder")
     if found.fingerprint != wanted.fingerprint:
         unsaved = (path / "inputs" / NOT_SAVED).exists()
         source = "code that was not saved, and may differ" if unsaved else "a different scenario"
         raise TraditaError(f"{path} holds the results of {source}. Choose another folder")
     if found.table_format != wanted.table_format:
         raise TraditaError(f"{path} holds this run as {found.table_format}. Choose another folder")
-    if not found.complete and found.software["tradita"] != wanted.software["tradita"]:
-        raise TraditaError(
-            f"Tradita {found.software['tradita']} began the run in {path}. Finish it with that "
-            "version, or choose another folder"
-        )
     return found

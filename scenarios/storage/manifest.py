@@ -12,8 +12,9 @@ import pyarrow as pa
 from tradita.environment.measures.tables import plain
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.files import atomically
+from tradita.scenarios.storage.table_files import read_batches
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "run.json"
 
 
@@ -28,7 +29,7 @@ class Manifest:
     fingerprint: str  # of the scenario and its inputs
     swept: list[str]
     replicates: int
-    total_frequency: float  # of the first cell's corpus; 0 if its teachers have grammars
+    total_frequency: float  # of the first cell's corpus; 0 unless its teachers speak from it
     grammars: list[dict[str, Any]]  # the kinds that the first cell's children have
     table_format: str = "csv"
     complete: bool = False
@@ -47,6 +48,10 @@ class Manifest:
 
     def path(self, folder: Path, table: str) -> Path:
         return folder / f"{Path(table).name}.{self.table_format}"
+
+    def read_table(self, folder: Path, table: str) -> pa.Table:
+        schema = self.schema(table)
+        return pa.Table.from_batches(read_batches(self.path(folder, table), schema), schema)
 
     def as_json(self) -> str:
         return json.dumps(asdict(self), indent=1, ensure_ascii=False)

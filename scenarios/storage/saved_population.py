@@ -1,18 +1,21 @@
 """The children of a saved run, as a group in a new one."""
 
+import io
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from pyarrow import parquet
 
-from tradita.agents.settings import GRAMMAR_KEYS, Group
+from tradita.agents.settings import GRAMMAR_KEYS
+from tradita.environment.measures.tables import plain
 from tradita.environment.plan import Plan
-from tradita.language.language import Language
-from tradita.language.support.errors import TraditaError, at
-from tradita.scenarios.storage.manifest import Manifest
-from tradita.scenarios.storage.table_files import read_batches
+from tradita.environment.saved_grammars import SavedGrammars
+from tradita.language.support.errors import TraditaError
+from tradita.scenarios.storage import format_1
+from tradita.scenarios.storage.folder import Files
+from tradita.scenarios.storage.manifest import FORMAT_VERSION, MANIFEST, Manifest
 
 ONE_CELL_ONLY = "holds a sweep. Run one cell into a new folder, with --set for each swept key"
 
@@ -24,49 +27,29 @@ def kinds_of_grammar(plan: Plan) -> list[dict[str, Any]]:
     return [dict(zip(GRAMMAR_KEYS, kind, strict=True)) for kind in kinds]
 
 
-def last_children(folder: Path) -> pa.Table:
-    """Read the ranks that each replicate's children had at its end."""
-    manifest = Manifest.read_complete(folder)
+def read_population(folder: str) -> SavedGrammars:
+    path = Path(folder)
+    manifest = Manifest.read_complete(path)
     if manifest.swept:
         raise TraditaError(f"{folder} {ONE_CELL_ONLY}")
-    schema, kept = manifest.schema("ranks"), []
-
-    def latest(table: pa.Table) -> pa.Table:
-        replicate = table["replicate"].to_numpy()
-        time = table["generation"].to_numpy().astype(np.int64) * 2**32 + table["round"].to_numpy()
-        end = np.zeros(manifest.replicates + 1, dtype=np.int64)
-        np.maximum.at(end, replicate, time)
-        return table.filter(time == end[replicate])
-
-    for batch in read_batches(manifest.path(folder, "ranks"), schema):
-        kept.append(latest(pa.Table.from_batches([batch]).filter(pc.field("role") == "child")))
-    children = latest(pa.concat_tables(kept))
-    if not len(children):
-        raise TraditaError(f"{folder} holds no children")
-    return children
+    if manifest.format_version == 1:
+        return SavedGrammars(format_1.final_grammars(path, manifest), manifest.grammars)
+    return SavedGrammars(manifest.read_table(path, "final_grammars").to_pandas(), manifest.grammars)
 
 
-def read_population(group: Group, language: Language) -> tuple[Group, np.ndarray]:
-    """Give the group the saved children's number and kind of grammar, unless it has its own."""
-    if group.given("ranks", "default_rank", "markedness_rank", "faithfulness_rank"):
-        raise TraditaError("a saved population brings its ranks, so give none beside it")
-    folder = Path(str(group.population))
-    table = last_children(folder).to_pandas()
-    ranks = table.pivot(index=["replicate", "agent"], columns="constraint", values="rank")
-    with at(folder):
-        if set(ranks.columns) != set(language.constraints):
-            odd = sorted(set(ranks.columns) ^ set(language.constraints))
-            raise TraditaError(f"its constraints are not this language's; only one has '{odd[0]}'")
-        by_replicate = [
-            part[list(language.constraints)].to_numpy() for _, part in ranks.groupby("replicate")
-        ]
-        count = min(map(len, by_replicate))
-        kinds = Manifest.read(folder).grammars
-        inherited = {} if group.given("count") else {"count": count}
-        for key in GRAMMAR_KEYS:
-            values = {kind[key] for kind in kinds}
-            if not group.given(key):
-                if len(values) > 1:
-                    raise TraditaError(f"its children differ in {key}, so set one for this group")
-                inherited[key] = values.pop()
-    return group.model_copy(update=inherited), np.stack([part[:count] for part in by_replicate])
+def population_files(folder: str) -> Files:
+    """Cut a results folder down to what `read_population` needs."""
+    table, packed = (
+        pa.Table.from_pandas(read_population(folder).table, preserve_index=False),
+        io.BytesIO(),
+    )
+    table = table.replace_schema_metadata().combine_chunks()
+    parquet.write_table(table := table.cast(plain(table.schema)), packed)
+    manifest = replace(
+        Manifest.read(Path(folder)),
+        table_format="parquet",
+        tables={},
+        format_version=FORMAT_VERSION,
+    )
+    manifest.describe("final_grammars", table.schema, len(table))
+    return {MANIFEST: manifest.as_json().encode(), "final_grammars.parquet": packed.getvalue()}

@@ -1,5 +1,9 @@
 """Languages, their neighbourhoods, and what is noted about them."""
 
+import copy
+import pickle
+
+import numpy as np
 import pytest
 
 import tradita
@@ -24,3 +28,15 @@ def test_derived_neighbourhoods_keep_diacritics_with_their_letter():
         plan("one-edit")
     assert plan("fewest-edits").language.tableaux[0].neighbours.tolist() == [[0, 1], [1, 2]]
     assert len(plan("all-pairs").language.tableaux[0].neighbours) == 3
+
+
+def test_a_language_cannot_be_edited():
+    marks, forms, counts = np.eye(2), ["a", "b"], {"a": 1}
+    language = tradita.Language(["A", "B"], [tradita.Tableau("w", forms, marks, forms, 1, counts)])
+    marks[0, 0], forms[0], counts["a"] = 9, "z", 5
+    for it in language, copy.deepcopy(language), pickle.loads(pickle.dumps(language)):
+        (tableau,) = it.tableaux
+        assert (tableau.violations[0, 0], tableau.forms[0], tableau.observed["a"]) == (1, "a", 1)
+        for part in tableau.violations, tableau.observed, it.frequencies, it.constraints:
+            with pytest.raises((ValueError, TypeError)):
+                part[0] = 2

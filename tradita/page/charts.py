@@ -156,7 +156,7 @@ def shares(model: Watched) -> bytes | None:
     axes = _axes(
         model, "Generation (0 is the founders)", "Share of speech", right=0.8, width=2 * _WIDTH
     )
-    table = generations.form_shares(forms, [])
+    table = generations.form_shares(_recorded(model, "founders"), forms, [])
     entries = generations.draw_shares(axes, table, generations.commonest(table, []))
     axes.set_ylim(bottom=0)
     axes.legend(

@@ -59,6 +59,7 @@ def controls(plan: Plan) -> Iterator[Control]:
     whose = f" ({teacher.name})" * (len(setup.teachers) > 1)
     # Setting a corpus teacher's grammar would stop that teacher from speaking from the corpus.
     grammars = ["children"] + ["teachers"] * (teacher.production != "corpus")
+    learning = ["children"] + ["teachers"] * plan.teachers_learn
 
     yield _speech_rate(f"Teachers' speech{whose}", teacher, "teachers.1", plan.language.has_corpus)
     yield _plain(f"Teachers' slips{whose}", teacher.slip, ["teachers.1.slip"])
@@ -71,8 +72,8 @@ def controls(plan: Plan) -> Iterator[Control]:
     kind = setup.network.kind or ("everyone" if plan.graph is None else "your graph")
     yield _plain("Network", kind, ["network.kind"], KINDS)
     yield _plain("Theory", learner.theory, [f"{who}.theory" for who in grammars], list(THEORIES))
-    yield _plain("Update rule", learner.rule, [f"{who}.rule" for who in grammars], list(RULES))
-    yield _plain("Plasticity", learner.plasticity, [f"{who}.plasticity" for who in grammars])
+    yield _plain("Update rule", learner.rule, [f"{who}.rule" for who in learning], list(RULES))
+    yield _plain("Plasticity", learner.plasticity, [f"{who}.plasticity" for who in learning])
     yield _plain("Evaluation noise", learner.noise, [f"{who}.noise" for who in grammars])
     yield _plain("Generations", setup.generations, ["generations"])
     yield _plain("Rounds in each", setup.rounds, ["rounds"])

@@ -18,10 +18,11 @@ from tradita.environment.plan import Plan
 from tradita.language.support.errors import TraditaError, refuse_above
 from tradita.plots.network import layout
 from tradita.scenarios.catalogue import builtin_scenarios
+from tradita.scenarios.cells import Cell
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.runner import results_of
 from tradita.scenarios.running.snapshot import snapshot
-from tradita.scenarios.scenario import Cell, Scenario
+from tradita.scenarios.scenario import Scenario
 from tradita.scenarios.storage.folder import SCENARIO
 
 MAX_WATCHED, MAX_WATCHED_EDGES = 10_000, 500_000
@@ -73,7 +74,7 @@ class Watched(Community):
         try:
             text = tomli_w.dumps(self.settings.settings(defaults=False))
         except TypeError:
-            return "scenario.zip", _zipped(snapshot(self.settings, [Cell({}, self.plan)], {}))
+            return "scenario.zip", _zipped(snapshot(self.settings, [Cell({}, self.plan)]))
         return SCENARIO, text.encode()
 
     def data_file(self) -> bytes:

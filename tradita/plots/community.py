@@ -138,7 +138,7 @@ def curves(results: Results) -> Plot | None:
 
 
 def fit(results: Results) -> Plot | None:
-    if not results.manifest.total_frequency or not results.has("forms"):
+    if not results.manifest.total_frequency or not results.has("corpus"):
         return None
     table = results.fit(results.first_cell).dropna(subset="observed")
     if table.empty:

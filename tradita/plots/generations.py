@@ -31,10 +31,9 @@ from tradita.scenarios.analysis.results import Results
 MOST_FORMS, MOST_RUNS, MOST_LANGUAGES = 9, 8, 10
 
 
-def form_shares(forms: pd.DataFrame, swept: list[str]) -> pd.DataFrame:
+def form_shares(founders: pd.DataFrame, forms: pd.DataFrame, swept: list[str]) -> pd.DataFrame:
     """Each form's share of the learners' speech. Generation 0 is the founders."""
-    founders = forms[(forms["role"] == "teacher") & (forms["generation"] == 1)].assign(generation=0)
-    spoken = pd.concat([founders, learners(forms)])
+    spoken = pd.concat([founders.assign(generation=0), learners(forms)])
     run = [*swept, "replicate", "generation"]
     tokens = spoken.assign(share=spoken["probability"] * spoken["input_share"])
     totals = tokens.groupby([*run, "form"], sort=False)["share"].sum()
@@ -67,7 +66,7 @@ def draw_shares(axes: Axes, table: pd.DataFrame, forms: pd.Index) -> dict[str, A
 def shares(results: Results) -> Plot | None:
     if not (_has_generations(results) and results.has("forms")):
         return None
-    table = form_shares(results.forms, results.swept)
+    table = form_shares(results.founders, results.forms, results.swept)
     forms = commonest(table, results.swept)
     figure, parts, cut = facets(table, results.swept, "Generation", "Share of speech")
     for axes, part in parts:
@@ -83,28 +82,34 @@ def shares(results: Results) -> Plot | None:
 
 
 def drift(results: Results) -> Plot | None:
-    table, swept = learners(results.agents).dropna(subset="jsd_founders"), results.swept
-    if not _has_generations(results) or table.empty:
+    swept = results.swept
+    if results.has("change"):
+        table, measure = results.change, "jsd_change"
+        what = "The JSD between the learners' grammars, pooled, and the founders'"
+    elif results.manifest.format_version == 1 and _has_generations(results):
+        table, measure = learners(results.agents).dropna(subset="jsd_founders"), "jsd_founders"
+        run = [*swept, "replicate", "generation"]
+        ends = table[table["round"] == table.groupby(run)["round"].transform("max")]
+        table = ends.groupby(run, sort=False)[measure].mean().reset_index()
+        what = "The learners' mean JSD from the founders' speech, which errors alone can raise,"
+    else:
         return None
-    run = [*swept, "replicate", "generation"]
-    ends = table[table["round"] == table.groupby(run)["round"].transform("max")]
-    means = ends.groupby(run, sort=False)["jsd_founders"].mean().reset_index()
-    figure, parts, cut = facets(means, swept[1:], "Generation", OUTCOMES["jsd_founders"])
+    if table.empty:
+        return None
+    figure, parts, cut = facets(table, swept[1:], "Generation", OUTCOMES[measure])
     entries = {}
     for axes, part in parts:
         for k, name, rows in series(part, swept[:1]):
-            entries[name] = line_with_band(
-                axes, rows.groupby("generation")["jsd_founders"], k, "interval"
-            )
+            entries[name] = line_with_band(axes, rows.groupby("generation")[measure], k, "interval")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    parts[0][0].set_ylim(bottom=0)
+    # A scale of at least 0.02 bits keeps the noise round 0 from looking like change.
+    parts[0][0].set_ylim(-0.0005, max(parts[0][0].get_ylim()[1], 0.02))
     if swept:
         legend(figure, entries, key_name(swept[0]))
     return Plot(
         figure,
-        "Drift from the founders",
-        "The learners' mean JSD from the first teachers at the end of each generation, with its "
-        "95% interval over replicates." + cut,
+        "Change since the founders",
+        f"{what} at the end of each generation, with its 95% interval over replicates." + cut,
     )
 
 
@@ -135,7 +140,7 @@ def transitions(results: Results) -> Plot | None:
         range(size), [f"{text(name, 64)}  ({k + 1})" for k, name in enumerate(names)], fontsize=8
     )
     grid.set_xticks(range(size), [f"({k + 1})" for k in range(size)], fontsize=8)
-    grid.set(xlabel="Her successor's language", ylabel="A teacher's language")
+    grid.set(xlabel="The successor's language", ylabel="A teacher's language")
     tidy(bars).barh(range(size), stationary[names].fillna(0), color=CHILD)
     bars.set(xlabel="Stationary share")
     bars.grid(False)

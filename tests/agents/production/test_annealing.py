@@ -107,3 +107,12 @@ def test_sentential_negation(ranks, share, depth):
         "probability"
     ]
     assert said[["SN V", "SN V SN"]].tolist() == pytest.approx([share, 1 - share], abs=1e-4)
+
+
+@pytest.mark.parametrize("samples", [None, 100])
+def test_a_walk_ends_although_rounding_makes_a_circle_that_only_goes_down(samples):
+    # C0 and C1 cancel, and hide C2 in the steps to and from c1. The step from c0 to c2 shows it.
+    circle = one_tableau([[1, 0, 1], [0, 1, 0], [1, 0, 0]], [(0, 1), (1, 2), (0, 2)])
+    grammar = {"theory": "exponential-hg", "ranks": ranked([100, 100, 0]), "annealing": {}}
+    said = speech(circle, noise=0, **grammar) if samples is None else walked(circle, 100, **grammar)
+    assert said.sum() == pytest.approx(1)

@@ -17,11 +17,13 @@ MARKS = [[0, 0, 2], [2, 1, 0], [0, 1, 0], [1, 2, 1], [1, 0, 0], [1, 0, 0], [2, 0
 RING = one_tableau(MARKS, [*((k, (k + 1) % 8) for k in range(8)), (1, 5)])
 RANKS = np.array([1.5, 1.0, -0.25])
 SHORT = {"t_step": 1.5, "k_min": 0}
+ONE_LEVEL = {"k_max": 2, "k_min": 2, "t_step": 0.3}
 SCHEDULES = {
     "frozen": {},
     "short": SHORT,
     "t_step": SHORT | {"t_step": 0.3},
-    "t_max": SHORT | {"t_max": 9, "t_step": 4.5},
+    "t_max": ONE_LEVEL | {"t_max": 0.3, "t_step": 0.03},
+    "one level": ONE_LEVEL,
     "t_min": SHORT | {"t_min": 1.6},
     "k_step": SHORT | {"k_step": 2.5},
     "small k_step": SHORT | {"k_step": 0.25},
@@ -85,5 +87,6 @@ def test_ranks_as_k_values(schedule, noise):
 @pytest.mark.parametrize("name", ["t_step", "t_max", "t_min", "k_step", "k_max", "k_min"])
 @pytest.mark.parametrize("theory", ["ot", "hg"])
 def test_the_comparison_would_notice_a_setting_that_was_ignored(theory, name):
+    without = ONE_LEVEL if name == "t_max" else SHORT  # as many steps, but hotter
     with pytest.raises(AssertionError):
-        assert_drawn_from(published(theory, SCHEDULES[name]), WALKS, exact(theory, SHORT))
+        assert_drawn_from(published(theory, SCHEDULES[name]), WALKS, exact(theory, without))

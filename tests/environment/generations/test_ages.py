@@ -4,7 +4,11 @@ import networkx as nx
 import pytest
 
 import tradita
-from tests.helpers import COIN, last_children
+from tests.helpers import (
+    COIN,
+    assert_same_tables,
+    study,
+)
 from tradita.scenarios.analysis.export import learned_grammar
 
 
@@ -49,18 +53,13 @@ def test_with_overlapping_ages_she_hears_only_whom_the_network_allows(kind):
     )
 
 
-def test_with_overlapping_ages_outcomes_are_childrens_and_nobody_succeeds_herself():
+def test_with_overlapping_ages_nobody_succeeds_herself():
     scenario = tradita.Scenario(
         language="dutch-syllables",
         children={"count": 4, "ranks": {"Faith": 95}},
         ages={"childhood": 2, "lifespan": 8},
         rounds=11,
     )
-    results = tradita.run(scenario)
-    children = last_children(results)
-    assert children["round"].max() == 10
-    assert results.outcomes["jsd"].item() == pytest.approx(children["jsd"].mean())
-
     results = tradita.run(scenario.set({"rounds": 2, "generations": 10}))
     teachers = results.table("forms", role="teacher")["agent"].nunique()
     assert results.transitions().counts.to_numpy().sum() == teachers - 5
@@ -78,3 +77,52 @@ def test_what_a_node_sets_stays_with_that_node(tmp_path):
 
     aging = tradita.run(scenario.set({"ages": {"childhood": 2, "lifespan": 8}}))
     assert set(aging.table("agents", role="teacher").query("error_rate > 0")["node"]) == {"0"}
+
+
+def test_a_child_is_judged_as_childhood_ends():
+    results = tradita.run(study("ages"))
+    means = results.outcomes.groupby("rounds")[["jsd", "jsd_change", "updates"]].mean()
+    assert means.loc[60].tolist() == pytest.approx(means.loc[61].tolist(), rel=0.1)
+    assert means["jsd"].max() < 0.005
+    assert results.outcomes["converged"].mean() > 0.8
+
+
+def test_there_is_no_outcome_before_any_childhood_has_ended():
+    results = tradita.run(study("ages", rounds=5, replicates=2))
+    assert results.outcomes[["jsd", "jsd_change", "updates"]].isna().all(axis=None)
+    assert "no childhood had ended" in results.notes[0]
+
+
+def test_a_model_stepped_by_hand_has_the_runners_outcomes():
+    scenario = study("ages", rounds=70, replicates=1)
+    model = tradita.Community(scenario)
+    while model.running:
+        model.step()
+    assert_same_tables(tradita.results_of(model), tradita.run(scenario))
+
+
+def test_observed_is_the_corpus_and_the_founders_are_those_of_round_0():
+    children = {"count": 3, "ranks": {"Faith": 0}, "plasticity": 0}
+    ages = {"childhood": 2, "lifespan": 5}
+    scenario = tradita.Scenario(
+        language="dutch-syllables",
+        teachers={"count": 3, "slip": 0.08},
+        children=children,
+        ages=ages,
+    )
+    results = tradita.run(scenario)
+    assert set(results.founders["round"]) == {0} and set(results.founders["agent"]) == {1, 2, 3}
+    faithful = results.fit().set_index(["input", "form"]).loc["CVC", "CVC"]
+    assert faithful[["observed", "founders", "learned"]].tolist() == pytest.approx([1, 0.92, 0])
+
+
+def test_convert_exports_a_child_who_has_finished_childhood(cli, tmp_path):
+    scenario = study("ages", rounds=61, replicates=1, **{"children.theory": "hg"})
+    results = tradita.run(scenario, "out")
+    assert not cli("convert", "out", "it.OTGrammar").failed
+    grammar = tradita.Grammar("it.OTGrammar")
+    grown = results.table("ranks", role="child").merge(
+        results.table("agents", heard=1000, role="child")
+    )
+    assert grammar.theory == "hg"
+    assert grammar.ranks in set(grown.groupby("agent")["rank"].agg(tuple))

@@ -1,10 +1,17 @@
 """Who takes whose place."""
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 
 import tradita
-from tests.helpers import COIN
+from tests.helpers import (
+    COIN,
+    SMALL,
+    assert_drawn_from,
+    study,
+)
 
 
 def test_a_pupil_takes_her_teachers_place_and_way_of_speaking():
@@ -30,23 +37,70 @@ def test_a_pupil_takes_her_teachers_place_and_way_of_speaking():
     assert min(child.unique_id for child in model.agents_by_type[tradita.Child]) > 9
 
 
-def test_as_many_places_as_can_be_go_to_pupils():
-    for seed in range(20):
-        graph = nx.bipartite.random_graph(6, 7, 0.25, seed)
-        graph.add_edges_from((0, child) for child in range(6, 13) if not graph[child])
-        scenario = tradita.Scenario(
-            language=COIN,
-            network=graph,
-            teachers={"nodes": list(range(6))},
-            generations=2,
-            rounds=0,
-            replicates=5,
-            measure={"sample": 0},
-        )
-        agents = tradita.run(scenario).agents.astype({"node": int})
-        heirs = agents.query("generation == 1").merge(
-            agents.query("generation == 2"), on=["replicate", "agent"]
-        )
-        most = len(nx.bipartite.maximum_matching(graph, range(6))) // 2
-        assert len(heirs) == 5 * 6
-        assert sum(map(graph.has_edge, heirs["node_x"], heirs["node_y"])) == 5 * most
+def lineage(graph, teachers, replicates):
+    scenario = tradita.Scenario(
+        language=COIN,
+        network=graph,
+        teachers={"nodes": teachers},
+        generations=2,
+        rounds=0,
+        replicates=replicates,
+        measure={"sample": 0},
+    )
+    return tradita.run(scenario).lineage.astype({"node": int, "child_node": int})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_chances_follow_the_edges_and_as_few_children_as_can_be_are_drawn_twice(seed):
+    rng, graph, n = np.random.default_rng(seed), nx.Graph(), 2000
+    weights = rng.integers(0, 4, (4, 5)) * (rng.random((4, 5)) < 0.6) + np.eye(4, 5)
+    weights[0, 4] += 1
+    graph.add_weighted_edges_from((t, 4 + c, w) for (t, c), w in np.ndenumerate(weights) if w)
+    drawn, chances = lineage(graph, [0, 1, 2, 3], n), weights / weights.sum(axis=1, keepdims=True)
+    for teacher, rows in drawn.groupby("node"):
+        assert_drawn_from(np.bincount(rows["child_node"] - 4, minlength=5) / n, n, chances[teacher])
+    times = pd.crosstab(drawn["replicate"], drawn["child_node"])
+    assert (abs(times - chances.sum(axis=0)) < 1).all(axis=None)
+
+
+def test_equal_numbers_who_all_hear_each_other_give_a_permutation():
+    drawn = lineage(nx.complete_bipartite_graph(7, 7), list(range(7)), 200)
+    assert (drawn.groupby("replicate")["child_node"].nunique() == 7).all()
+    assert drawn.groupby("node")["child_node"].nunique().min() == 7
+
+
+def test_a_teacher_with_no_pupil_is_followed_by_a_nearest_child_or_stays_on():
+    # Teachers 0 to 4. From 0, the children 5 and 6 are two steps away, and 7 is three.
+    graph = nx.Graph([(0, 1), (1, 5), (1, 6), (0, 2), (2, 3), (3, 7)])
+    graph.add_node(4)
+    drawn = lineage(graph, [0, 1, 2, 3, 4], 50).groupby("node")["child_node"].agg(set)
+    assert drawn.to_dict() == {0: {5, 6}, 1: {5, 6}, 2: {7}, 3: {7}}
+
+
+def test_no_grammar_crosses_between_islands():
+    results = tradita.run(study("islands"))
+    last = results.table("forms", role="teacher", generation=20, form="bat")
+    last = last.merge(results.table("agents", "replicate", "agent", "group", generation=20))
+    assert last.groupby("group")["probability"].agg(set).to_dict() == {"north": {1}, "south": {0}}
+
+
+def test_the_lineage_names_each_teachers_predecessor_and_childhood():
+    scenario = SMALL.set({"generations": 3, "teachers.count": 8, "children.count": 3})
+    results = tradita.run(scenario)
+    ranks = results.ranks.groupby(["generation", "agent", "round"])["rank"].agg(tuple)
+    nodes = results.agents.groupby(["generation", "agent"])["node"].first()
+    assert len(results.lineage) == 2 * 8
+    for row in results.lineage.itertuples():
+        g = row.generation
+        assert ranks[g, row.agent, 0] == ranks[g - 1, row.child, 3]
+        assert nodes[g, row.agent] == nodes[g - 1, row.predecessor] == row.node
+        assert nodes[g - 1, row.child] == row.child_node
+
+
+@pytest.mark.parametrize("ages", [None, {"childhood": 1, "lifespan": 2}])
+def test_a_corpus_teachers_slips_stay_with_the_place(ages):
+    scenario = tradita.Scenario(
+        language="dutch-syllables", teachers={"slip": 0.3}, generations=3, rounds=2, ages=ages
+    )
+    teachers = tradita.run(scenario.set({"measure.sample": 2000})).table("agents", role="teacher")
+    assert teachers["error_rate"].tolist() == pytest.approx([0.3] * len(teachers), abs=0.03)

@@ -129,3 +129,12 @@ def test_a_thousand_generations_hold_no_more_than_ten_beyond_their_rows():
 
     held(2)
     assert held(1000) < held(10) + 50_000
+
+
+def test_a_tie_between_forms_counts_for_neither():
+    teachers = {"theory": "maxent", "ranks": {"C2": 1}}
+    children = {"theory": "maxent", "ranks": {"C1": 1, "C2": 1}}
+    scenario = tradita.Scenario(
+        language="gang-effect", teachers=teachers, children=children, rounds=0
+    )
+    assert tradita.run(scenario).languages["language"].tolist() == ["B · C", "A ~ B · C"]

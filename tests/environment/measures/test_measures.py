@@ -35,8 +35,12 @@ def test_the_measures_are_scipys_jsd_in_bits_weighted_by_input():
 
     (one, two, child), (meant, _, _) = said(scenario), said(scenario.set({"teachers.slip": 0}))
     first, _, hers = tradita.run(scenario).agents.itertuples()
-    assert hers.jsd == hers.jsd_founders == pytest.approx(jsd(child, (3 * one + two) / 4))
-    assert hers.jsd_competence == pytest.approx(jsd(child, (3 * meant + two) / 4))
+    assert hers.jsd == pytest.approx(jsd(child, (3 * one + two) / 4))
+    assert hers.jsd_founders == pytest.approx(jsd(child, (one + two) / 2))
+    assert hers.jsd_change == pytest.approx(jsd(child, (meant + two) / 2))
+    assert (
+        hers.jsd_competence == hers.jsd_grammar == pytest.approx(jsd(child, (3 * meant + two) / 4))
+    )
     assert first.jsd_competence == pytest.approx(jsd(one, meant))
     assert first.error_rate == pytest.approx(0.2)
 
@@ -85,3 +89,15 @@ def test_acquisition_by_threshold_gives_times_and_an_order():
     times = tradita.run(scenario).acquisition.set_index("item")
     assert times.loc[["CV", "CVC", "VC", "CCV"], "heard"].is_monotonic_increasing
     assert times.loc["CV", ["heard", "order"]].tolist() == [0, 1]
+
+
+def test_a_clone_has_mastered_every_input_however_varied_the_speech():
+    both = {"ranks": {"Faith": 100}, "slip": 0.5}
+    scenario = tradita.Scenario(
+        language="dutch-syllables",
+        teachers=both,
+        children=both,
+        rounds=1,
+        acquisition={"threshold": 0.99},
+    )
+    assert tradita.run(scenario).acquisition["heard"].tolist() == [0] * 9

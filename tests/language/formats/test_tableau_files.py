@@ -214,7 +214,7 @@ def test_a_neighbours_file_and_a_priori_rankings(tmp_path):
     }
     language = LanguageSettings(**files).load()
     assert [t.neighbours.tolist() for t in language.tableaux] == [[[0, 1]]] * 2
-    assert language.fixed_rankings == ((1, 0), (2, 1))
+    assert language.a_priori == ((1, 0), (2, 1))
 
 
 def test_inspection_notes_what_will_matter(read):

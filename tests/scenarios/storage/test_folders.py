@@ -7,8 +7,16 @@ import networkx as nx
 import pytest
 
 import tradita
-from tests.helpers import ROOT, TABLES, assert_same_tables
+from tests.helpers import (
+    ROOT,
+    STUDIES,
+    TABLES,
+    assert_same_tables,
+    study,
+)
 from tradita.language.builtin import dutch_syllables, gang_effect
+from tradita.language.support.plugins import load_plugin
+from tradita.scenarios.analysis.export import learned_grammar
 from tradita.scenarios.storage.folder import locked
 
 
@@ -102,10 +110,72 @@ def test_a_folder_of_format_1_opens_whole(tmp_path):
         assert results.table(name).shape == (table["rows"], len(table["columns"]))
     assert set(results.forms["form"]) == {"-en", "ʃa"}
     assert tradita.write_report(results, tmp_path).exists()
-    assert list(tradita.run(SAVED).agents)[: results.agents.shape[1]] == list(results.agents)
+    assert set(tradita.run(SAVED).agents) > set(results.agents)
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "run.json").write_text('{"format_version": 2}')
-    with pytest.raises(tradita.TraditaError, match="format 2, from a newer Tradita"):
+    (tmp_path / "run.json").write_text('{"format_version": 3}')
+    with pytest.raises(tradita.TraditaError, match="format 3, from a newer Tradita"):
         tradita.Results.load(tmp_path)
+
+
+def test_a_change_to_a_folder_runs_the_same_model_as_a_change_to_its_file(tmp_path):
+    tradita.run(study("hasty"), tmp_path)
+    for change in (
+        {"teachers.annealing.t_step": 3, "teachers.annealing.k_min": 2},
+        {"children.theory": "maxent"},
+    ):
+        on_the_folder = tradita.run(tradita.Scenario.load(tmp_path).set(change))
+        assert_same_tables(on_the_folder, tradita.run(study("hasty", **change)))
+
+
+RANDOM_LANGUAGE = """
+import numpy as np, tradita
+
+def make():
+    forms = ("a", "b")
+    tableau = tradita.Tableau("w", forms, np.random.default_rng().random((2, 2)) + np.eye(2), forms)
+    return tradita.Language(("A", "B"), (tableau,))
+"""
+
+
+@pytest.mark.parametrize("as_object", [False, True])
+def test_a_folder_holds_the_language_that_ran(as_object, tmp_path):
+    (tmp_path / "mine.py").write_text(RANDOM_LANGUAGE)
+    python = f"{tmp_path / 'mine.py'}:make"
+    language = {"python": load_plugin(python) if as_object else python}
+    scenario = tradita.Scenario(language=language, children={"theory": "hg"}, rounds=2)
+    results = tradita.run(scenario, tmp_path / "out")
+    assert_same_tables(tradita.run(tmp_path / "out"), results)
+    assert (tmp_path / "out" / "inputs" / "mine.py").exists()
+
+
+def test_a_folder_of_format_1_keeps_the_posters_test_and_serves_all_its_uses(tmp_path):
+    old = tradita.Results.load(SAVED)
+    assert tradita.run(SAVED).settings["convergence"]["criterion"] == "poster"
+    assert old.fit(old.first_cell)["observed"].tolist() == [0.75, 0.25]
+    assert old.likelihood().tokens == 4
+    assert old.compare("updates")["pairs"].item() == 2
+    old.save(tmp_path)
+    assert_same_tables(tradita.Results.load(tmp_path), old, list(old.manifest.tables))
+
+
+TOWNS = ROOT / "tests" / "saved" / "format-1-towns"
+
+
+def test_a_population_of_format_1_gives_each_town_its_own_children():
+    groups = [{"name": name, "population": TOWNS} for name in ("south", "north")]
+    model = tradita.Community(
+        tradita.Scenario(language=str(STUDIES / "devoicing.csv"), teachers=groups)
+    )
+    teachers = model.agents_by_type[tradita.Teacher]
+    assert {(t.group, t.speak("bad")) for t in teachers} == {("north", "bat"), ("south", "bad")}
+    assert learned_grammar(tradita.Results.load(TOWNS)).noise == 0
+
+
+def test_a_change_to_a_folder_of_format_1_takes_effect():
+    hasty = {"teachers.annealing.k_min": 2, "language.neighbours": "all-pairs"}
+    assert (
+        tradita.run(tradita.Scenario.load(TOWNS).set(hasty)).outcomes["teacher_error_rate"].item()
+        > 0.2
+    )

@@ -1,0 +1,178 @@
+"""Settings that have no effect on a run, each with the reason."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tradita.agents.groups import RANK_KEYS, ResolvedGroup, defaults_for
+from tradita.agents.settings import GRAMMAR_KEYS, Group
+from tradita.environment.network.membership import named_groups
+from tradita.environment.plan import Plan
+from tradita.language.support.sections import Section
+
+_LEARNING = (
+    *("rule", "plasticity", "constraint_plasticity", "plasticity_noise", "leak", "rank_floor"),
+    *("chews", "hears"),
+)
+_DRAWN_GRAPHS = ("small-world", "scale-free", "random", "communities")
+_KINDS_FOR = {
+    "degree": _DRAWN_GRAPHS,
+    "rewiring": ("small-world",),
+    "parents": ("families",),
+    "communities": ("communities",),
+    "mixing": ("communities",),
+}
+
+
+def why_idle(plan: Plan, key: str) -> str | None:
+    """Say why a dotted key has no effect on this plan; None if it may have one."""
+    section, _, rest = key.partition(".")
+    if section in ("teachers", "children") and rest:
+        groups, name = _reached(plan, section == "teachers", rest)
+        living = [group for group in groups if group.settings.count]
+        if name in ("count", "name", "nodes"):
+            return None
+        if not living:
+            return "the group has no members"
+        reasons = [_for_group(plan, group, name, living) for group in living]
+        return reasons[0] if all(reasons) else None
+    if section == "network" and rest:
+        return _for_network(plan, rest)
+    return _for_others(plan).get(key)
+
+
+def changed_keys(plan: Plan) -> Iterator[str]:
+    """List the keys that are set away from their defaults, each group's under its number."""
+    setup = plan.setup
+    yield from _changed(setup, "", {})
+    for name in "language", "network", "measure", "acquisition":
+        yield from _changed(getattr(setup, name), f"{name}.", {})
+    for section, groups in ("teachers", setup.teachers), ("children", setup.children):
+        for k, group in enumerate(groups, 1):
+            prefix = f"{section}." + f"{group.name or k}." * (len(groups) > 1)
+            defaults = defaults_for(group, section == "teachers", plan.language, False)
+            yield from _changed(group, prefix, defaults)
+
+
+def idle_note(key: str, reason: str) -> str:
+    return f"{key} has no effect here: {reason}."
+
+
+def tell_of_idle_keys(plan: Plan, prefix: str = "") -> None:
+    """Log a note for each idle key that the user has changed, among those with this prefix."""
+    for key in changed_keys(plan):
+        if key.startswith(prefix) and (reason := why_idle(plan, key)):
+            logging.getLogger("tradita").warning(idle_note(key, reason))
+
+
+def _changed(section: Section, prefix: str, defaults: dict[str, Any]) -> Iterator[str]:
+    for key, field in type(section).model_fields.items():
+        value, default = getattr(section, key), defaults.get(key, field.default)
+        if isinstance(value, Section) and isinstance(default, Section):
+            value, default = value.settings(), default.settings()
+        if section.given(key) and value != default:
+            yield prefix + key
+
+
+def _reached(plan: Plan, teacher: bool, key: str) -> tuple[list[ResolvedGroup], str]:
+    """Give the groups that a key reaches, and the setting that it names."""
+    head, _, rest = key.partition(".")
+    groups = [group for group in plan.groups if group.teacher == teacher]
+    names = [group.name for group, is_teacher in named_groups(plan.setup) if is_teacher == teacher]
+    for k, name in enumerate(names, 1):
+        if rest and head in (str(k), name):
+            return [g for g in groups if g.settings.name == name], rest.partition(".")[0]
+    return groups, head
+
+
+def _for_group(
+    plan: Plan, group: ResolvedGroup, key: str, reached: list[ResolvedGroup]
+) -> str | None:
+    settings = group.settings
+    if key in (*GRAMMAR_KEYS, *RANK_KEYS) and settings.production == "corpus":
+        return "a teacher who speaks from the corpus has no grammar"
+    if key == "q" and not group.traits["by_powers"]:
+        return f"only q-hg has a q, and the theory is {settings.theory}"
+    if key == "ties" and settings.noise:
+        return "under noise, constraints never tie"
+    if key == "annealing" and not group.anneals:
+        return "the group's production is not annealing"
+    if key in _LEARNING and not settings.learns:
+        return "the group does not learn"
+    if key == "passes_on_frequencies" and not settings.learns:
+        return "the group hears nothing, because it does not learn"
+    if key in ("default_rank", "markedness_rank", "faithfulness_rank"):
+        return _for_ranks(plan, settings, key)
+    if key == "place":
+        drawn = plan.graph is None and plan.setup.network.kind in _DRAWN_GRAPHS
+        chosen = plan.graph is not None and plan.fixed_wiring is None
+        return None if drawn or chosen else "on this graph, each group's nodes are fixed"
+    if key == "prestige":
+        peers = _peers_are_heard(plan) and plan.setup.network.peer_weight > 0
+        heard = [g for g in plan.groups if g.settings.count and (g.teacher or peers)]
+        if group not in heard:
+            return "nobody hears a child"
+        if set(heard) <= set(reached) and len({g.settings.prestige for g in heard}) == 1:
+            return "only differences in prestige matter, and all who are heard have the same"
+    return None
+
+
+def _for_ranks(plan: Plan, settings: Group, key: str) -> str | None:
+    if settings.ranks == "random":
+        return 'ranks = "random" gives every rank'
+    language = plan.language
+    left = np.ones(len(language.constraints), dtype=bool)
+    left[[language.constraint_names[name] for name in settings.ranks or ()]] = False
+    faithful = np.isin(language.constraints, language.faithfulness_constraints)
+    for other, kind in ("markedness_rank", ~faithful), ("faithfulness_rank", faithful):
+        if key == other:
+            left &= kind
+        elif key == "default_rank" and settings.given(other):
+            left &= ~kind
+    return None if left.any() else "each of its constraints has a rank from another key"
+
+
+def _for_network(plan: Plan, key: str) -> str | None:
+    network = plan.setup.network
+    if key in _KINDS_FOR and (plan.graph is not None or network.kind not in _KINDS_FOR[key]):
+        return f"it shapes only a graph of the kind {' or '.join(_KINDS_FOR[key])}"
+    if key == "directed" and not network.file:
+        return "it is for a network.file"
+    if key == "peer_weight" and not _peers_are_heard(plan):
+        return "no learner hears a child"
+    return None
+
+
+def _peers_are_heard(plan: Plan) -> bool:
+    """Whether any learner can have an edge from a child."""
+    if plan.hears_teachers_only or plan.size == plan.teachers:
+        return False
+    if plan.setup.ages:
+        return True
+    learns = np.array([group.settings.learns for group in plan.groups])[plan.place_groups]
+    if (wiring := plan.fixed_wiring) is None:
+        return bool(learns.any()) and (plan.size - plan.teachers > 1 or plan.teachers_learn)
+    return bool((learns[wiring.listeners] & (wiring.speakers >= plan.teachers)).any())
+
+
+def _for_others(plan: Plan) -> dict[str, str | None]:
+    setup, groups = plan.setup, [group for group in plan.groups if group.settings.count]
+    by_kind = any(g.settings.given("markedness_rank", "faithfulness_rank") for g in groups)
+    unless = {
+        "utterances": (any(g.settings.learns for g in groups), "nobody learns"),
+        "language.neighbours": (
+            any(g.needs_neighbourhood or callable(g.production) for g in groups),
+            "nobody anneals",
+        ),
+        "language.a_priori_gap": (plan.language.a_priori, "there are no a priori rankings"),
+        "language.faithfulness": (by_kind, "no group has markedness_rank or faithfulness_rank"),
+        "measure.exact": (setup.measure.sample, "measure.sample is 0"),
+        "measure.forms_sample": (
+            setup.measure.sample and setup.measure.forms,
+            "no forms are recorded",
+        ),
+        "acquisition.margin": (setup.acquisition.constraint, "acquisition.constraint is not set"),
+    }
+    return {key: None if acts else reason for key, (acts, reason) in unless.items()}

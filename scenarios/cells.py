@@ -1,0 +1,63 @@
+"""The cells of a sweep, and the checks that they really differ."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tradita.environment.idle_settings import changed_keys, idle_note, why_idle
+from tradita.environment.plan import Plan
+from tradita.language.support.errors import TraditaError
+from tradita.scenarios.keys import flatten, map_files
+
+
+class Cell(NamedTuple):
+    """One combination of the swept values."""
+
+    labels: dict[str, Any]
+    plan: Plan
+
+
+def check_sweep(
+    cells: Sequence[Cell], sweep: Mapping[str, list[Any]], conditions: Sequence[Mapping[str, Any]]
+) -> None:
+    """Refuse a sweep whose cells must come out the same, for that would read as a null result."""
+    for key, values in sweep.items():
+        if len(values) > 1:
+            leaves = {leaf for value in values for leaf in flatten({key: value})}
+            _refuse_if_idle(cells, sorted(leaves))
+            _refuse_equal_values(cells, key)
+    if len(conditions) > 1:
+        _refuse_if_idle(cells, [key for keys in conditions for key in keys if key != "name"])
+
+
+def idle_notes(cells: Sequence[Cell], swept: Sequence[str]) -> Iterator[str]:
+    """Name each key that was changed, and has no effect in any cell in which it was."""
+    reasons = defaultdict(list)
+    for cell in cells:
+        for key in changed_keys(cell.plan):
+            reasons[key].append(why_idle(cell.plan, key))
+    # A swept key that acts only at its default value has passed `check_sweep`.
+    settings = {key.rpartition(".")[2] for key in swept}
+    for key, found in reasons.items():
+        if all(found) and key.rpartition(".")[2] not in settings:
+            yield idle_note(key, str(found[0]))
+
+
+def _refuse_if_idle(cells: Sequence[Cell], keys: Sequence[str]) -> None:
+    if keys and all(why_idle(cell.plan, key) for key in keys for cell in cells):
+        reason = why_idle(cells[0].plan, keys[0])
+        raise TraditaError(f"{keys[0]} has no effect in any cell, so it cannot be varied: {reason}")
+
+
+def _refuse_equal_values(cells: Sequence[Cell], key: str) -> None:
+    """Values are equal if they give the same settings, as "OT" and "ot" do."""
+    by_label = defaultdict(list)
+    for cell in cells:
+        settings = map_files(cell.plan.settings(), lambda _, v: v if isinstance(v, str) else id(v))
+        by_label[cell.labels[key]].append(settings)
+    seen: dict[str, Any] = {}
+    for label, settings in by_label.items():
+        if seen.setdefault(repr(settings), label) != label:
+            raise TraditaError(
+                f"{key}: the values {seen[repr(settings)]} and {label} mean the same"
+            )
