@@ -12,6 +12,7 @@ from tradita.agents.distribution import distribution
 from tradita.agents.engine.agent_arrays import CORPUS
 from tradita.agents.grammar import Grammar, grammar_of
 from tradita.agents.population import Population
+from tradita.language.support.arguments import Count, checked
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.sections import number
 
@@ -150,7 +151,10 @@ class Speaker(mesa.Agent):
             raise TraditaError("this agent does not learn. Set learns = true for its group")
         return population.bridge.stock_hear(self._row, population.language.input_names[input], form)
 
-    def distribution(self, input: str | None = None, *, samples: int | None = None) -> pd.DataFrame:
+    @checked
+    def distribution(
+        self, input: str | None = None, *, samples: Count | None = None
+    ) -> pd.DataFrame:
         """Return what the agent says, errors and all, as a table.
 
         Parameters

@@ -20,6 +20,7 @@ from tradita.language.display import SHOWN_CANDIDATES, Drawing, draw, tableaux_h
 from tradita.language.formats.writing import write_language
 from tradita.language.language import Language
 from tradita.language.settings import LanguageSettings
+from tradita.language.support.arguments import Count, FilePath, Seed, checked
 from tradita.language.support.errors import TraditaError
 from tradita.language.theories import DEFAULT_Q, THEORIES
 
@@ -104,10 +105,11 @@ class Grammar(Mapping[str, float]):
     def _kind(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in GRAMMAR_KEYS}
 
+    @checked
     def distribution(
-        self, input: str | None = None, *, samples: int | None = None, production: Any = None,
-        annealing: Mapping[str, Any] | None = None, slip: float = 0.0, seed: int = 1,
-        workers: int | None = None,
+        self, input: str | None = None, *, samples: Count | None = None, production: Any = None,
+        annealing: Mapping[str, Any] | None = None, slip: float = 0.0, seed: Seed = 1,
+        workers: Count | None = None,
     ) -> pd.DataFrame:  # fmt: skip
         """Return what a speaker with this grammar says, as a table.
 
@@ -139,7 +141,8 @@ class Grammar(Mapping[str, float]):
         0    A          0.5  grammatical
         2    C          0.5    irregular
         """
-        production = production or ("grammatical" if annealing is None else "annealing")
+        if production is None:
+            production = "grammatical" if annealing is None else "annealing"
         settings = Group.checked(
             self._kind | {"production": production, "annealing": annealing or {}, "slip": slip}
         )
@@ -153,7 +156,8 @@ class Grammar(Mapping[str, float]):
             speaker.tabulate(only, taught)
         return distribution(speaker, 0, input, samples)
 
-    def tableau(self, input: str, *, most: int = SHOWN_CANDIDATES) -> Drawing:
+    @checked
+    def tableau(self, input: str, *, most: Count = SHOWN_CANDIDATES) -> Drawing:
         """Draw an input's tableau, with the winner that the ranks give without noise.
 
         Parameters
@@ -196,13 +200,15 @@ class Grammar(Mapping[str, float]):
         """
         return replace(self.language, ranks=self.ranks, theory=self.theory)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Write the grammar with its tableaux. No format holds the noise.
 
         Parameters
         ----------
         path : path
             It should end in .OTGrammar, for Praat, or in .json.
+        overwrite : bool
+            Whether to replace a file that holds something else.
 
         Examples
         --------
@@ -210,7 +216,7 @@ class Grammar(Mapping[str, float]):
         >>> tradita.Grammar("mine.OTGrammar")["Max"]
         110.0
         """
-        write_language(self.as_language(), os.fspath(path))
+        write_language(self.as_language(), path, overwrite=overwrite)
 
     def __repr__(self) -> str:
         from_the_top = sorted(self.items(), key=lambda item: -item[1])

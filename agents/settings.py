@@ -49,7 +49,7 @@ def _stages(value: Any) -> float | list[float]:
         return number(value, least=0)
     if not value:
         raise TraditaError("give at least one stage")
-    return [number(stage, least=0) for stage in value]
+    return [number(stage, least=0) for stage in value] if len(value) > 1 else _stages(value[0])
 
 
 def _rule(value: Any) -> Any:

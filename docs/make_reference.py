@@ -5,7 +5,15 @@ from pathlib import Path
 
 from tradita.agents.settings import Annealing, Group
 from tradita.environment.measures.catalogue import MEASURES
-from tradita.environment.settings import Acquisition, Ages, Convergence, Measure, Network
+from tradita.environment.settings import (
+    Acquisition,
+    Ages,
+    Convergence,
+    EdgeColumns,
+    Measure,
+    Network,
+)
+from tradita.language.formats.table_header import Columns
 from tradita.language.settings import LanguageSettings
 from tradita.language.support.sections import Section
 from tradita.scenarios.scenario import Report, Scenario
@@ -13,9 +21,11 @@ from tradita.scenarios.scenario import Report, Scenario
 SECTIONS: dict[str, type[Section]] = {
     "Top level": Scenario,
     "`[language]`": LanguageSettings,
+    "`language.columns`: each by its title, or by its number from 1": Columns,
     "`[teachers]` and `[children]`": Group,
     "`annealing`, within a group": Annealing,
     "`[network]`": Network,
+    "`network.columns`": EdgeColumns,
     "`[measure]`": Measure,
     "`[convergence]`": Convergence,
     "`[acquisition]`": Acquisition,

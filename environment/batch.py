@@ -60,6 +60,10 @@ class ReplicateBatch:
         )
         self.population = Population(plan.language, plan.groups, size, childhood, threads)
         self.town = self._find_towns()
+        cut_off = np.zeros((len(self.wirings), plan.size), dtype=bool)
+        for places, wiring in zip(cut_off, self.wirings, strict=True):
+            places[plan.hearing_nobody(wiring)] = True
+        self.hears_nobody = np.tile(cut_off.ravel(), copies)
         self._draw_inputs()
         self.bear(self.rows, epoch=0)
         self.settle(self.rows)
@@ -109,6 +113,11 @@ class ReplicateBatch:
     def nodes(self) -> list[str]:
         return [str(node) for wiring in self.wirings for node in wiring.nodes]
 
+    @property
+    def children(self) -> np.ndarray:
+        """Mark the children, but for those who hear nobody: they are left out of the learners."""
+        return ~self.teacher & ~self.hears_nobody
+
     def agent_keys(self, rows: np.ndarray) -> np.ndarray:
         return streams.key(self.keys[self.replicate_of[rows]], self.ids[rows])
 
@@ -130,6 +139,7 @@ class ReplicateBatch:
         """Work out what follows from who is where, after these rows have changed hands."""
         population = self.population
         population.traits["lexicon"][self.rows] = self.own_inputs[self.replicate_of]
+        population.learns[self.rows[self.hears_nobody]] = False
         population.match_slips(newcomers, self.taught[self.replicate_of[newcomers]])
         fixed = self.rows[~population.learns[self.rows]]
         population.tabulate(fixed, self.taught[self.replicate_of[fixed]])
@@ -158,8 +168,7 @@ class ReplicateBatch:
         plain = np.bincount(listeners, edge[taught] == 1, size) == heard
         everyone = np.bincount(self.replicate_of[teachers], minlength=count)[self.replicate_of]
         in_town = np.bincount(self.town[teachers], minlength=size)[self.town]
-        multigraph = plan.graph is not None and plan.graph.is_multigraph()
-        common = (heard == 0) | ((heard == everyone) & plain & (not multigraph))
+        common = (heard == 0) | ((heard == everyone) & plain)
         listens = self.population.learns[self.rows] | ~self.teacher
         by_town = listens & (heard == 0) & (in_town > 0) & (in_town < everyone)
         own, first_town = ~common[listeners], size + 2 * count

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import mesa
 import networkx as nx
@@ -15,10 +15,13 @@ from tradita.environment.idle_settings import tell_of_idle_keys
 from tradita.environment.measures.catalogue import MEASURES
 from tradita.environment.plan import Plan
 from tradita.environment.simulation import Simulation
+from tradita.language.support.arguments import Count, Replicate, checked_value
+from tradita.language.support.errors import TraditaError, unknown
 
 _LATEST = {**dict.fromkeys(MEASURES, math.nan), "converged": False}  # before any measurement
 
 
+@runtime_checkable
 class Plannable(Protocol):
     def plan(self, graph: nx.Graph | None = None) -> Plan: ...
 
@@ -55,11 +58,20 @@ class Community(mesa.Model):
         replicate: int = 1,
         workers: int | Threads | None = None,
     ) -> None:
+        if not isinstance(scenario, Plannable | Plan):
+            raise TraditaError(
+                "scenario: should be a tradita.Scenario. Load one with Scenario.load"
+            )
+        replicate = checked_value("replicate", Replicate, replicate)
         self.plan = plan = scenario if isinstance(scenario, Plan) else scenario.plan(graph)
         if not isinstance(scenario, Plan):
             tell_of_idle_keys(plan)
         super().__init__(rng=plan.setup.seed + replicate - 1)
-        threads = workers if isinstance(workers, Threads) else Threads(workers)
+        threads = (
+            workers
+            if isinstance(workers, Threads)
+            else Threads(checked_value("workers", Count | None, workers))
+        )
         if plan.has_plugins:  # Python code takes turns anyway
             threads = Threads(1, threads.halt)
         self.language = plan.language
@@ -90,6 +102,7 @@ class Community(mesa.Model):
     def mean_jsd(self) -> float:
         """The children's mean JSD, as last measured."""
         values = [agent.jsd for agent in self.agents if agent.role == "child"]
+        values = [value for value in values if not math.isnan(value)]
         return sum(values) / len(values) if values else float("nan")
 
     @cached_property
@@ -117,6 +130,8 @@ class Community(mesa.Model):
         >>> tradita.Community(tradita.Scenario(language="dutch-syllables")).agent_at(1)
         <Child 2>
         """
+        if node not in self.graph:
+            raise unknown("node", node, map(repr, self.graph))
         return self.graph.nodes[node]["agent"]
 
     def teachers_of(self, agent: Speaker) -> dict[Speaker, float]:
@@ -137,6 +152,8 @@ class Community(mesa.Model):
         >>> model.teachers_of(model.agent_at(2))
         {<Teacher 1>: 0.5, <Teacher 2>: 0.5}
         """
+        if not isinstance(agent, Speaker) or agent not in self.agents:
+            raise TraditaError("agent: should be one of this model's agents")
         mixtures = self.simulation.batch.mixtures
         rows, weights = mixtures.speakers.row(mixtures.own_mixture[row_of(agent)])
         teachers: dict[Speaker, float] = {}

@@ -103,6 +103,9 @@ def _for_group(
         return "the group does not learn"
     if key == "passes_on_frequencies" and not settings.learns:
         return "the group hears nothing, because it does not learn"
+    if key == "passes_on_frequencies" and not group.teacher:
+        grows_up = plan.setup.generations > 1 or plan.setup.ages
+        return None if grows_up or _peers_are_heard(plan) else "nobody ever hears these children"
     if key in ("default_rank", "markedness_rank", "faithfulness_rank"):
         return _for_ranks(plan, settings, key)
     if key == "place":
@@ -116,6 +119,11 @@ def _for_group(
             return "nobody hears a child"
         if set(heard) <= set(reached) and len({g.settings.prestige for g in heard}) == 1:
             return "only differences in prestige matter, and all who are heard have the same"
+        if not plan.setup.ages and (wiring := plan.fixed_wiring) is not None:
+            audible = (wiring.speakers < plan.teachers) | peers
+            pairs = wiring.listeners * len(plan.groups) + plan.place_groups[wiring.speakers]
+            if len(np.unique(pairs[audible])) == len(np.unique(wiring.listeners[audible])):
+                return "each listener hears one group only"
     return None
 
 
@@ -138,8 +146,12 @@ def _for_network(plan: Plan, key: str) -> str | None:
     network = plan.setup.network
     if key in _KINDS_FOR and (plan.graph is not None or network.kind not in _KINDS_FOR[key]):
         return f"it shapes only a graph of the kind {' or '.join(_KINDS_FOR[key])}"
+    if key == "mixing" and network.communities == 1:
+        return "there is only one community"
     if key == "directed" and not network.file:
         return "it is for a network.file"
+    if key.startswith("columns") and plan.graph is None:
+        return "it is for your own graph"
     if key == "peer_weight" and not _peers_are_heard(plan):
         return "no learner hears a child"
     return None

@@ -13,11 +13,12 @@ from tradita.agents.engine import streams
 from tradita.agents.groups import ResolvedGroup, check_schedule, default_production, resolve_group
 from tradita.agents.settings import MAX_AGENTS
 from tradita.environment.network import graphs, seating
+from tradita.environment.network.edges import weighted
 from tradita.environment.network.graph_files import read_graph
 from tradita.environment.network.membership import Member, fit_to_graph, named_groups
 from tradita.environment.network.wiring import Wiring
 from tradita.environment.saved_grammars import SavedGrammars
-from tradita.environment.settings import Setup
+from tradita.environment.settings import EdgeColumns, Setup
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, at, refuse_above
 
@@ -121,6 +122,8 @@ class Plan:
             settings["convergence"]["threshold"] = test.limit
         if self.graph is None:
             settings["network"].setdefault("kind", "everyone")
+        if self.setup.network.kind in ("small-world", "scale-free"):
+            settings["network"]["degree"] = max(self.setup.network.degree // 2 * 2, 2)
         return settings
 
     def drawn_inputs(self, replicates: np.ndarray) -> np.ndarray:
@@ -139,15 +142,15 @@ class Plan:
             wiring = Wiring.of(graphs.random_graph(self.setup.network, self.size, seed))
             wiring = seating.seat(wiring, self.groups, np.full(self.size, -1), rng)
             return seating.reach_everyone(wiring, self.teachers, self.listens, peers, rng)
-        wiring = seating.seat(self._own_wiring, self.groups, self.pinned, rng)
-        for place in seating.hearing_nobody(wiring, self.teachers, self.listens, peers):
-            role = "teacher" if place < self.teachers else "child"
-            whom = "nobody" if peers else "no teacher, and peer_weight is 0"
-            hint = ". To make her a teacher, list her in teachers.nodes" * (role == "child")
-            raise TraditaError(
-                f"network: the {role} at node '{wiring.nodes[place]}' hears {whom}{hint}"
-            )
-        return wiring
+        return seating.seat(self._own_wiring, self.groups, self.pinned, rng)
+
+    def hearing_nobody(self, wiring: Wiring) -> np.ndarray:
+        """Give the places that should listen, but that the user's own graph lets hear nobody."""
+        if self.graph is None:
+            return np.empty(0, dtype=int)
+        # Under overlapping ages, any neighbour is a teacher in time.
+        peers = self.setup.network.peer_weight > 0 or self.setup.ages is not None
+        return seating.hearing_nobody(wiring, self.teachers, self.listens, peers)
 
 
 def make_plan(
@@ -171,10 +174,13 @@ def make_plan(
                 saved[folder] = saved.get(folder) or read_population(folder)
                 members[g] = saved[folder].completed(group, teacher), teacher
 
-    graph, pinned = setup.network.graph, np.empty(0, dtype=int)
+    network = setup.network
+    graph, pinned = network.graph, np.empty(0, dtype=int)
     with at("network"):
-        if setup.network.file:
-            graph = read_graph(setup.network.file, setup.network.directed)
+        if network.file:
+            graph = read_graph(network.file, network.directed, columns=network.columns)
+        elif graph is not None:
+            graph = weighted(graph, (network.columns or EdgeColumns()).weight)
         if graph is not None:
             refuse_above(graphs.MAX_EDGES, graph.number_of_edges(), "edges")
             members, pinned = fit_to_graph(members, graph)
@@ -250,5 +256,6 @@ def _check(plan: Plan) -> None:
             raise TraditaError("network.kind: give the kind of graph that the other keys are for")
         speakers = plan.size if setup.ages and setup.network.kind != "families" else plan.teachers
         graphs.count_edges(setup.network, speakers, int(plan.listens.sum()), plan.size)
-    else:
-        plan.wiring(1)
+    elif 0 < len(plan.hearing_nobody(plan.wiring(1))) == plan.listens.sum():
+        whom = "anybody" if setup.network.peer_weight else "a teacher, and peer_weight is 0"
+        raise TraditaError(f"network: no learner hears {whom}. Check teachers.nodes and the edges")

@@ -15,7 +15,7 @@ from tradita.agents.learning.hearing import hear
 from tradita.agents.production.error_kinds import BY_KIND
 from tradita.agents.production.speaking import judge, speak_inline
 from tradita.environment.measures.acquisition import Overtaking, note_overtaking
-from tradita.environment.measures.convergence import NO_LIMIT, Criterion, test_learner
+from tradita.environment.measures.convergence.criterion import NO_LIMIT, Criterion, test_learner
 from tradita.environment.mixtures import TeacherMixtures
 from tradita.environment.scratch import CommunityScratch
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from tradita.agents.settings import MAX_AGENTS, Group
+from tradita.language.formats.table_header import Column
 from tradita.language.settings import LanguageSettings
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.sections import HUGE, FileName, Section, explain, keyword
@@ -17,14 +18,23 @@ Groups = Annotated[
 ]
 
 
+class EdgeColumns(Section):
+    source: Column | None = Field(None, description="In a table of edges: the speakers.")
+    target: Column | None = Field(None, description="The listeners.")
+    weight: Column | None = Field(
+        None, description='The column or the attribute that holds the weights, or "none".'
+    )
+
+
 class Network(Section):
     kind: Annotated[str | None, keyword("kind", *KINDS)] = Field(
         None, description=f"One of: {', '.join(KINDS)}. By default `everyone`."
     )
-    file: FileName | None = Field(None, description="A graph: GraphML, GML or an edge-list table.")
+    file: FileName | None = Field(None, description="A file of a graph, in any known format.")
+    columns: EdgeColumns | None = Field(None, description="What its columns hold.")
     graph: Any = Field(None, description="In Python: a networkx graph.")
     directed: bool | None = Field(
-        None, description="Whether an edge list runs one way. By default, if its header says so."
+        None, description="Whether its edges run one way. By default, as the file says."
     )
     degree: int = Field(
         4,
@@ -89,7 +99,7 @@ class Measure(Section):
         ge=1,
         le=10**8,
         description="Utterances for each input behind that, where it is not exact. By default "
-        "`sample`, but at least 1,000.",
+        "`sample`, but at least 1,000, and more where a last child seldom says an attested form.",
     )
     utterances: bool = Field(False, description="Log every utterance.")
 

@@ -14,12 +14,17 @@ from tradita.environment.generations.ages import Lives
 from tradita.environment.generations.cohorts import Cohorts
 from tradita.environment.measures.acquisition import AcquisitionTimes
 from tradita.environment.measures.catalogue import CHANGE, Divergence
-from tradita.environment.measures.convergence import NO_LIMIT, PROGRESS, Criterion, test_learners
+from tradita.environment.measures.convergence.criterion import (
+    NO_LIMIT,
+    PROGRESS,
+    Criterion,
+    test_learners,
+)
 from tradita.environment.measures.divergence import FLOOR_PAIRS
 from tradita.environment.measures.observation import Moment, observe
 from tradita.environment.measures.precise import pooled_divergence
 from tradita.environment.measures.recorder import Recorder
-from tradita.environment.measures.verdicts import VERDICT, verdicts_on
+from tradita.environment.measures.verdicts import VERDICT, mean_by_replicate, verdicts_on
 from tradita.environment.plan import Plan
 from tradita.environment.rounds import UTTERANCE, Round, listen
 from tradita.environment.scratch import CommunityScratch
@@ -42,6 +47,7 @@ class Simulation:
         self.acquisition = AcquisitionTimes(batch, self.recorder)
         self.turnover = Lives(batch, setup.ages) if setup.ages else Cohorts(batch)
         self._verdicts = np.zeros(len(batch.grown_up), VERDICT)
+        self._error_rates = np.zeros((2, len(replicates)))  # teachers', summed and counted
         last_lives = setup.generations * setup.rounds - (setup.ages.lifespan if setup.ages else 0)
         self._judge_from = last_lives if to_the_end else 0
         self.generation, self.round = 1, 0
@@ -87,6 +93,11 @@ class Simulation:
         """Run one round, in a new generation if the last one is over. After the end, go on."""
         if self.finished:
             self.running[:] = True
+            if self.setup.convergence.schedule == "end" and not self.setup.ages:
+                self.criterion.progress[["heard", "updates"]] = (
+                    -1,
+                    -1,
+                )  # the one test is out of date
         elif not self.running.any():
             self._next_generation()
             if not self.running.any():
@@ -109,12 +120,26 @@ class Simulation:
         if isinstance(self.turnover, Lives):
             return self._verdicts
         batch, verdicts = self.batch, np.zeros(len(self.batch.rows), VERDICT)
-        learns, child = self.population.learns[batch.rows], ~batch.teacher
+        learns, child = self.population.learns[batch.rows], batch.children
         choices = learns & child, learns, child, batch.teacher
         rows = batch.rows[next(filter(np.any, choices))]
         error_rates = self.recorder.latest["error_rate"][rows]
-        verdicts[rows] = verdicts_on(batch, rows, error_rates, self.criterion.progress)
+        criterion, setup = self.criterion, self.setup
+        stepped_by_hand = self.round > setup.rounds or self.running.any()
+        if stepped_by_hand and setup.convergence.schedule == "end" and setup.measure.sample:
+            criterion = criterion._replace(progress=criterion.progress.copy())
+            self._test(rows, criterion)
+        verdicts[rows] = verdicts_on(batch, rows, error_rates, criterion.progress)
         return verdicts
+
+    def teacher_error_rates(self) -> np.ndarray:
+        """Average over the generations, because errors may end once they have caused a change."""
+        totals, counts = self._error_rates
+        return np.where(counts > 0, totals / np.maximum(counts, 1), self._latest_error_rates())
+
+    def _latest_error_rates(self) -> np.ndarray:
+        teachers = self.batch.rows[self.batch.teacher]
+        return mean_by_replicate(self.batch, teachers, self.recorder.latest["error_rate"][teachers])
 
     def pooled(self, pair: Divergence, replicates: np.ndarray) -> np.ndarray:
         """Set those who are to teach next, all together, against the founders."""
@@ -237,24 +262,27 @@ class Simulation:
     def _end_generation(self, rows: np.ndarray) -> None:
         batch, setup = self.batch, self.setup
         # Under overlapping ages, a child's speech is recorded as that childhood ends.
-        self.recorder.record_forms(rows[batch.teacher[rows]] if setup.ages else rows, self.moment)
+        recorded = batch.teacher if setup.ages else batch.teacher | batch.children
+        self.recorder.record_forms(rows[recorded[rows]], self.moment)
+        rates, ending = self._latest_error_rates(), batch.replicate_of[rows[:: batch.plan.size]]
+        self._error_rates[:, ending] += np.nan_to_num(rates[ending]), ~np.isnan(rates[ending])
         if not setup.ages or self.generation == setup.generations:
             self.acquisition.record(rows, self.moment)
         if setup.generations > 1 and setup.measure.sample:
-            first = rows[:: batch.plan.size]
-            change = self.pooled(CHANGE, batch.replicate_of[first])
-            self.recorder.add("change", self.moment, first, jsd_change=change)
+            change = self.pooled(CHANGE, ending)
+            self.recorder.add("change", self.moment, rows[:: batch.plan.size], jsd_change=change)
 
-    def _test(self, rows: np.ndarray) -> None:
+    def _test(self, rows: np.ndarray, criterion: Criterion | None = None) -> None:
         """Test the learners and the children among these agents, until they have passed."""
         population = self.population
-        rows = rows[population.learns[rows] | ~self.batch.teacher[rows]]
-        rows = rows[self.criterion.progress["heard"][rows] < 0]
+        rows = rows[population.learns[rows] | self.batch.children[rows]]
+        criterion = criterion or self.criterion
+        rows = rows[criterion.progress["heard"][rows] < 0]
         self._forget_old_floors()
 
         def task(part: slice, scratch: CommunityScratch) -> None:
             test_learners(
-                population.tableaux, population.views[CURRENT], self.batch.mixtures, self.criterion,
+                population.tableaux, population.views[CURRENT], self.batch.mixtures, criterion,
                 rows[part], scratch,
             )  # fmt: skip
 

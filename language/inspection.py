@@ -1,12 +1,13 @@
 """What is worth knowing about a language before simulating it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from tradita.language.language import Language
 from tradita.language.neighbourhoods import cut_off
+from tradita.language.support.errors import some
 from tradita.language.tableau import Tableau
 
 _COMPARISONS = 200_000_000  # past this many, the search for bounded winners is given up
@@ -27,10 +28,6 @@ def inspect_language(language: Language) -> dict[str, Any]:
         "ranks": language.ranks and dict(zip(language.constraints, language.ranks, strict=True)),
         "notes": [*language.notes, *_notes(language, counted)],
     }
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:6]) + f", and {len(names) - 6:,} more" * (len(names) > 6)
 
 
 def _bounded_winners(tableau: Tableau) -> Iterator[str]:
@@ -59,24 +56,24 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
     if not counted:
         yield "There are no frequencies: inputs are equally likely, and teachers need ranks."
     if tests := [f"/{t.input}/" for t in tableaux if not t.frequency]:
-        yield f"Test items, predicted but never taught: {_some(tests)}."
+        yield f"Test items, predicted but never taught: {some(tests)}."
     work = sum(t.violations.size * np.count_nonzero(list(t.observed.values())) for t in tableaux)
     if work > _COMPARISONS:
         yield "The tableaux are too large to search for harmonically bounded winners."
     elif bounded := [winner for t in tableaux for winner in _bounded_winners(t)]:
-        yield f"Harmonically bounded winners, which no ranking gives: {_some(bounded)}."
+        yield f"Harmonically bounded winners, which no ranking gives: {some(bounded)}."
     if twins := [pair for t in tableaux for pair in _twins(t)]:
-        yield f"Candidates with identical violations, which always tie: {_some(twins)}."
+        yield f"Candidates with identical violations, which always tie: {some(twins)}."
     if hidden := sum(len(t.distinct_forms) < len(t.forms) for t in tableaux):
         yield f"Hidden structure: in {hidden:,} tableaux, several candidates share a form."
     varies = np.any([np.ptp(t.violations, axis=0) > 0 for t in tableaux], axis=0)
     if idle := [name for name, used in zip(names, varies, strict=True) if not used]:
-        yield f"Constraints that tell no candidates apart: {_some(idle)}."
+        yield f"Constraints that tell no candidates apart: {some(idle)}."
     if faithful := language.faithfulness_constraints:
-        yield f"Taken for faithfulness constraints: {_some(faithful)}."
+        yield f"Taken for faithfulness constraints: {some(faithful)}."
     for kind, rankings in ("Fixed", language.fixed_rankings), ("A priori", language.a_priori):
         if pairs := [f"{names[higher]} ≫ {names[lower]}" for higher, lower in rankings]:
-            yield f"{kind} rankings: {_some(pairs)}."
+            yield f"{kind} rankings: {some(pairs)}."
 
     if any(t.neighbours is None for t in tableaux):
         yield "There is no neighbourhood, which annealing needs. Try one with --neighbours."
@@ -87,6 +84,6 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
     span = f"{degrees.min()} to {degrees.max()}"
     yield f"Each candidate has {span} neighbours, {degrees.mean():.1f} on average."
     if apart := [f"/{tableau.input}/" for tableau, _ in cut_off(language)]:
-        yield f"The neighbourhood is disconnected, and cannot be annealed, for {_some(apart)}."
+        yield f"The neighbourhood is disconnected, and cannot be annealed, for {some(apart)}."
     elif degrees.sum() == sum(len(t.forms) * (len(t.forms) - 1) for t in tableaux):
         yield "All candidates are neighbours, so a walk errs only if k_min cuts it short."

@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 
 from tradita.language.display import tableaux_html
+from tradita.language.support.arguments import checked, checked_value
 from tradita.language.support.errors import TraditaError, at, refuse_above
-from tradita.language.tableau import Names, Tableau, field_values, read_only
+from tradita.language.support.sections import one_of
+from tradita.language.tableau import Names, Tableau, field_values, one_spelling, read_only
+from tradita.language.theories import THEORIES
 
 MAX_CANDIDATES = 1_000_000
 MAX_CONSTRAINTS = 2_000
@@ -30,11 +33,6 @@ def check_size(candidates: int, constraints: int) -> None:
     refuse_above(MAX_CANDIDATES, candidates, "candidates")
     refuse_above(MAX_CONSTRAINTS, constraints, "constraints")
     refuse_above(MAX_CELLS, candidates * constraints, "cells (candidates × constraints)")
-
-
-def _as_tuples(value: Any) -> Any:
-    is_sequence = isinstance(value, list | tuple | np.ndarray)
-    return tuple(map(_as_tuples, value)) if is_sequence else value
 
 
 def from_the_top(
@@ -103,13 +101,27 @@ class Language:
     a_priori_gap: float | None = None
 
     def __post_init__(self) -> None:
-        for part, value in field_values(self).items():
-            vars(self)[part] = _as_tuples(value)
+        for part, kind in _FIELD_TYPES.items():
+            vars(self)[part] = checked_value(part, kind, getattr(self, part))
+        if self.theory is not None:
+            vars(self)["theory"] = one_of("theory", self.theory, THEORIES)
+        size = len(self.constraints)
+        for part in "abbreviations", "ranks", "plasticities":
+            if len(getattr(self, part) or self.constraints) != size:
+                raise TraditaError(
+                    f"{part}: there should be one for each of the {size} constraints"
+                )
+        if not all(0 <= c < size for pair in self.fixed_rankings + self.a_priori for c in pair):
+            raise TraditaError("a fixed ranking names a constraint that is not there")
         if not self.tableaux:
             raise TraditaError("there are no tableaux")
         check_size(self.candidate_count, len(self.constraints))
         for what, names in ("constraint", self.constraints), ("input", self.inputs):
-            name, count = max(Counter(names).items(), key=lambda item: item[1], default=("", 0))
+            name, count = max(
+                Counter(map(one_spelling(), names)).items(),
+                key=lambda item: item[1],
+                default=("", 0),
+            )
             if count > 1:
                 raise TraditaError(f"the {what} '{name}' stands {count} times; rename one")
         for tableau in self.tableaux:
@@ -131,6 +143,7 @@ class Language:
             raise TraditaError("a frequency must be a finite number, 0 or more")
 
     @classmethod
+    @checked
     def from_functions(
         cls,
         inputs: Mapping[str, float] | Sequence[str],
@@ -177,7 +190,8 @@ class Language:
         frequencies = inputs if isinstance(inputs, Mapping) else dict.fromkeys(inputs, 1.0)
         generated, total = {}, 0
         for word in frequencies:
-            generated[word] = list(islice(candidates(word), MAX_CANDIDATES + 1 - total))
+            proposed = _candidates_from("candidates", candidates(word))
+            generated[word] = list(islice(proposed, MAX_CANDIDATES + 1 - total))
             total += len(generated[word])
             check_size(total, len(constraints))
         tableaux = []
@@ -193,7 +207,8 @@ class Language:
                 start=np.array([start(word, c) for c in place], dtype=float) if start else None,
             )
             if neighbours:
-                pairs = [(place[c], place[n]) for c in place for n in neighbours(c) if n in place]
+                near = ((c, _candidates_from("neighbours", neighbours(c))) for c in place)
+                pairs = [(place[c], place[n]) for c, others in near for n in others if n in place]
                 tableau = tableau.with_neighbours(pairs)
             tableaux.append(tableau)
         return cls(tuple(constraints), tuple(tableaux), name)
@@ -263,6 +278,7 @@ class Language:
         """
         return self.tableaux[self.input_names[input]]
 
+    @checked
     def with_frequencies(self, corpus: Language) -> Language:
         """Copy the language with the counts of inputs and forms that another one has.
 
@@ -305,3 +321,12 @@ class Language:
 
     def _repr_html_(self) -> str:
         return tableaux_html(self.tableaux, self.constraints, self.ranks, self.theory)
+
+
+_FIELD_TYPES = get_type_hints(Language)
+
+
+def _candidates_from(function: str, returned: Any) -> Iterable[Any]:
+    if not isinstance(returned, Iterable):
+        raise TraditaError(f"{function} should return a list of candidates, not {returned!r}")
+    return returned

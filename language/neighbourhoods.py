@@ -10,7 +10,8 @@ import regex
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from tradita.language.formats.delimited_text import HEADER_SEARCH, find_columns, read_rows
+from tradita.language.formats.delimited_text import HEADER_SEARCH, find_columns
+from tradita.language.formats.workbooks import read_rows
 from tradita.language.language import MAX_LINKS, Language
 from tradita.language.support.errors import TraditaError, at, refuse_above
 from tradita.language.support.files import read_bytes

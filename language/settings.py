@@ -10,6 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from tradita.language.builtin import BUILTIN_LANGUAGES
 from tradita.language.formats.a_priori import with_a_priori_rankings
 from tradita.language.formats.reading import read_language
+from tradita.language.formats.table_header import Columns
 from tradita.language.language import Language
 from tradita.language.neighbourhoods import with_neighbourhood
 from tradita.language.support.errors import TraditaError, at
@@ -17,16 +18,17 @@ from tradita.language.support.plugins import blame, load_plugin
 from tradita.language.support.sections import HUGE, FileName, Section, one_of
 
 _OPTIONS = ("length", "alphabet", "inputs", "depth")
-SOURCE_KEYS = (
-    "builtin",
-    "file",
-    *_OPTIONS,
-)  # with `python`, these say which language to start from
+# With `python`, these say which language to start from.
+SOURCE_KEYS = ("builtin", "file", "sheet", "columns", *_OPTIONS)
 
 
 class LanguageSettings(Section):
     builtin: str | None = Field(None, description=f"One of: {', '.join(BUILTIN_LANGUAGES)}.")
     file: FileName | None = Field(None, description="A file of tableaux, in any known format.")
+    sheet: str | None = Field(
+        None, description="Its sheet, in a workbook. By default, the only one that holds tableaux."
+    )
+    columns: Columns | None = Field(None, description="What its columns hold, if it is a table.")
     python: Any = Field(
         None, description='"file.py:name" of a `Language`, or of a function that returns one.'
     )
@@ -64,7 +66,7 @@ class LanguageSettings(Section):
     def _shorthand(cls, given: Any) -> Any:
         if isinstance(given, Language):
             return {"python": given}
-        if hasattr(given, "columns"):
+        if hasattr(given, "notna"):  # a DataFrame
             return {"python": read_language(given)}
         if isinstance(given, str | os.PathLike):
             return {"builtin" if given in BUILTIN_LANGUAGES else "file": given}
@@ -89,6 +91,8 @@ class LanguageSettings(Section):
     def _one_source(self) -> Self:
         if sum(map(self.given, ("builtin", "file", "python"))) != 1:
             raise TraditaError("give exactly one of builtin, file and python")
+        if self.given("sheet", "columns") and self.file is None:
+            raise TraditaError("sheet and columns are for a language.file")
         accepted = (
             inspect.signature(BUILTIN_LANGUAGES[self.builtin]).parameters if self.builtin else {}
         )
@@ -126,7 +130,7 @@ class LanguageSettings(Section):
             options = {option: getattr(self, option) for option in _OPTIONS if self.given(option)}
             return BUILTIN_LANGUAGES[self.builtin](**options)
         if self.file is not None:
-            return read_language(self.file)
+            return read_language(self.file, sheet=self.sheet, columns=self.columns)
         if isinstance(self.python, str) and self.python.endswith(".json"):  # a saved object
             return read_language(self.python)
         made = load_plugin(self.python)

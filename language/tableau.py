@@ -1,7 +1,9 @@
 """One input's tableau."""
 
+import reprlib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -9,7 +11,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from tradita.language.support.errors import unknown
+from tradita.language.support.arguments import checked_value
+from tradita.language.support.errors import TraditaError, unknown
+
+
+def one_spelling() -> Callable[[str], str]:
+    """Make a function that spells a name as it first saw it, however its accents are composed."""
+    first: dict[str, str] = {}
+    return lambda name: first.setdefault(unicodedata.normalize("NFC", name), name)
 
 
 class Names:
@@ -22,7 +31,7 @@ class Names:
         self.positions |= {name: k for k, name in listed}
 
     def get(self, name: str) -> int | None:
-        if name in self.positions:
+        if isinstance(name, str) and name in self.positions:
             return self.positions[name]
         return self.positions.get(unicodedata.normalize("NFC", str(name)))
 
@@ -32,13 +41,26 @@ class Names:
         return position
 
 
+def _numbers(values: Any) -> np.ndarray:
+    with suppress(ValueError):
+        if (array := np.array(values)).dtype.kind in "biuf":
+            return array
+    raise TraditaError(f"{reprlib.repr(values)} should be an array of numbers")
+
+
+def _check_pairs(pairs: np.ndarray, size: int) -> None:
+    is_pairs = pairs.ndim == 2 and pairs.shape[1] == 2 and pairs.dtype.kind in "iu"
+    if pairs.size and not (is_pairs and pairs.min() >= 0 and pairs.max() < size):
+        raise TraditaError(f"neighbours should be pairs of positions from 0 to {size - 1}")
+
+
 def read_only(values: Any) -> Any:
     """Give an array that cannot be changed, also not through the one that it was made from."""
     if values is None or (
         isinstance(values, np.ndarray) and values.base is None and not values.flags.writeable
     ):
         return values
-    array = np.array(values)
+    array = _numbers(values)
     array.flags.writeable = False
     return array
 
@@ -92,10 +114,19 @@ class Tableau:
                 name: read_only(getattr(self, name))
                 for name in ("violations", "neighbours", "start")
             },
-            candidates=tuple(self.candidates),
-            forms=tuple(self.forms),
-            observed=MappingProxyType(dict(self.observed)),
+            input=checked_value("input", str, self.input),
+            candidates=checked_value("candidates", tuple[str, ...], self.candidates),
+            forms=checked_value("forms", tuple[str, ...], self.forms),
+            frequency=checked_value("frequency", float, self.frequency),
+            observed=MappingProxyType(checked_value("observed", dict[str, float], self.observed)),
         )
+        size = len(self.candidates)
+        if len(self.forms) != size or (self.start is not None and self.start.shape != (size,)):
+            raise TraditaError("forms and start need an entry for each candidate")
+        if np.ndim(self.violations) == 0:
+            raise TraditaError("violations need a row a candidate and a column a constraint")
+        if self.neighbours is not None:
+            _check_pairs(self.neighbours, size)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tableau, tuple((field_values(self) | {"observed": dict(self.observed)}).values())
@@ -136,7 +167,8 @@ class Tableau:
         >>> tableau.with_neighbours([(1, 0), (1, 2)]).neighbours.tolist()
         [[0, 1], [1, 2]]
         """
-        low, high = np.sort(np.array(pairs, dtype=np.int64).reshape(-1, 2), axis=1).T
         size = len(self.candidates)
+        _check_pairs(pairs := _numbers(pairs), size)
+        low, high = np.sort(pairs.astype(np.int64).reshape(-1, 2), axis=1).T
         links = np.unique((low * size + high)[low != high])
         return replace(self, neighbours=np.column_stack(np.divmod(links, size)))

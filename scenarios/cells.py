@@ -25,13 +25,18 @@ def check_sweep(
         if len(values) > 1:
             leaves = {leaf for value in values for leaf in flatten({key: value})}
             _refuse_if_idle(cells, sorted(leaves))
-            _refuse_equal_values(cells, key)
+            if equal := _equal_values(cells, key):
+                raise TraditaError(f"{key}: the values {equal[0]} and {equal[1]} mean the same")
     if len(conditions) > 1:
-        _refuse_if_idle(cells, [key for keys in conditions for key in keys if key != "name"])
+        keys = dict.fromkeys(key for condition in conditions for key in condition if key != "name")
+        differing = [key for key in keys if len({repr(c.get(key)) for c in conditions}) > 1]
+        _refuse_if_idle(cells, differing)
 
 
 def idle_notes(cells: Sequence[Cell], swept: Sequence[str]) -> Iterator[str]:
     """Name each key that was changed, and has no effect in any cell in which it was."""
+    if "condition" in swept and (equal := _equal_values(cells, "condition")):
+        yield f"The conditions '{equal[0]}' and '{equal[1]}' are the same, random numbers too."
     reasons = defaultdict(list)
     for cell in cells:
         for key in changed_keys(cell.plan):
@@ -49,8 +54,8 @@ def _refuse_if_idle(cells: Sequence[Cell], keys: Sequence[str]) -> None:
         raise TraditaError(f"{keys[0]} has no effect in any cell, so it cannot be varied: {reason}")
 
 
-def _refuse_equal_values(cells: Sequence[Cell], key: str) -> None:
-    """Values are equal if they give the same settings, as "OT" and "ot" do."""
+def _equal_values(cells: Sequence[Cell], key: str) -> tuple[Any, Any] | None:
+    """Find two values of a key that give the same settings, as "OT" and "ot" do."""
     by_label = defaultdict(list)
     for cell in cells:
         settings = map_files(cell.plan.settings(), lambda _, v: v if isinstance(v, str) else id(v))
@@ -58,6 +63,5 @@ def _refuse_equal_values(cells: Sequence[Cell], key: str) -> None:
     seen: dict[str, Any] = {}
     for label, settings in by_label.items():
         if seen.setdefault(repr(settings), label) != label:
-            raise TraditaError(
-                f"{key}: the values {seen[repr(settings)]} and {label} mean the same"
-            )
+            return seen[repr(settings)], label
+    return None

@@ -18,6 +18,7 @@ from tradita.environment.plan import Plan, make_plan
 from tradita.environment.settings import Setup
 from tradita.language.language import Language
 from tradita.language.settings import SOURCE_KEYS, LanguageSettings
+from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.errors import TraditaError, at, refuse_above, unknown
 from tradita.language.support.files import decode, read_bytes
 from tradita.language.support.sections import Section, keyword
@@ -112,6 +113,7 @@ class Scenario(Setup):
             if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
                 raise TraditaError(f"{key} needs a list of values")
             refuse_above(MAX_CELLS, len(values), f"values of {key}")
+            _refuse_none(key, list(values))
             grid[key] = [value.tolist() if hasattr(value, "tolist") else value for value in values]
             if len(set(map(_identity, grid[key]))) < len(values):
                 raise TraditaError(f"{key} lists a value twice")
@@ -124,10 +126,12 @@ class Scenario(Setup):
         named = all(isinstance(name, str) and name for name in names)
         if not named or len(set(names)) < len(names):
             raise TraditaError("each condition needs a name of its own")
+        _refuse_none("a condition", conditions)
         return [flatten(condition) for condition in conditions]
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str]) -> Self:
+    @checked
+    def load(cls, source: FilePath) -> Self:
         """Open a scenario.
 
         Parameters
@@ -177,7 +181,8 @@ class Scenario(Setup):
         def anchor(key: str, value: Any) -> Any:
             if not isinstance(value, str):
                 return value
-            return str((path.parent / Path(value).expanduser()).absolute())
+            # Unlike Path's, this leaves an unknown ~user for the reader of the file to report.
+            return str((path.parent / os.path.expanduser(value)).absolute())  # noqa: PTH111
 
         return cls(**map_files(settings, anchor))
 
@@ -186,6 +191,7 @@ class Scenario(Setup):
         """The name of the file or the built-in scenario that this was loaded from."""
         return Path(self._source).stem if self._source else "scenario"
 
+    @checked
     def set(self, settings: Mapping[str, Any]) -> Self:
         """Copy the scenario, with some keys changed. A swept key that is set is no longer swept.
 
@@ -280,6 +286,7 @@ class Scenario(Setup):
             check_sweep(cells, self.sweep, self.conditions)
             return cells
 
+    @checked
     def plan(self, graph: nx.Graph | None = None) -> Plan:
         """Read the files and fill in the defaults of one community: the first cell of any sweep.
 
@@ -320,6 +327,24 @@ class Scenario(Setup):
             with at("language"):
                 source, language = languages.of(setup.language)
             return Cell(labels, make_plan(setup, source, language, read_population))
+
+
+Source = Scenario | FilePath
+
+
+def as_scenario(source: Source) -> Scenario:
+    return source if isinstance(source, Scenario) else Scenario.load(source)
+
+
+def _refuse_none(where: str, value: Any) -> None:
+    """A scenario file has no way to say None, so such a study could not be saved."""
+    if value is None:
+        raise TraditaError(
+            f"{where} cannot hold None. For the default, make a condition that leaves the key out"
+        )
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            _refuse_none(where, item)
 
 
 def _identity(value: Any) -> Any:

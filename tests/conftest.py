@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+import tradita
 from tradita.cli import main
 
 # A shell ignores Ctrl-C in its background jobs, and the tests that send it would never end.
@@ -49,3 +50,14 @@ def cli(monkeypatch, capsys, tmp_path):
         return Printed(out, err + (code if isinstance(code, str) else ""), bool(code))
 
     return run
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Read a text, or bytes, as a file."""
+
+    def reading(content, reader=tradita.read_language, **options):
+        (tmp_path / "file").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return reader(tmp_path / "file", **options)
+
+    return reading

@@ -13,6 +13,7 @@ import tradita
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "tests" / "reference"
 STUDIES = ROOT / "tests" / "studies"
+FILES = ROOT / "tests" / "files"
 CODA = STUDIES / "coda.csv"
 TABLES = ("agents", "ranks", "forms", "outcomes")
 

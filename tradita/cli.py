@@ -1,15 +1,17 @@
 """The command line. Each command imports what it needs, so that --help is quick."""
 
 import atexit
+import csv
 import gc
+import io
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tradita.language.support.errors import TraditaError, at, unknown
+from tradita.language.support.errors import TraditaError, unknown
 
 if TYPE_CHECKING:
     from tradita.language.language import Language
@@ -45,18 +47,35 @@ APriori = Annotated[Path | None, typer.Option(metavar="FILE", help="OTSoft's a p
 Neighbours = Annotated[
     str | None, typer.Option(help="A file, or one-edit, fewest-edits or all-pairs.")
 ]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+Column = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="Say what a column holds, by its title or number. May be repeated.",
+    ),
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that exists.")]
 
 
-def _scenario(source: str, settings: list[str] | None) -> "Scenario":
+def _scenario(
+    source: str,
+    settings: list[str] | None,
+    sheet: str | None = None,
+    column: list[str] | None = None,
+) -> "Scenario":
     from tradita import terminal
     from tradita.scenarios.keys import parse_setting
     from tradita.scenarios.scenario import Scenario
 
     terminal.explain_waits()
-    return Scenario.load(source).set(dict(map(parse_setting, settings or [])))
+    keys = {f"language.columns.{role}": name for role, name in _columns(column).items()}
+    keys |= {"language.sheet": sheet} if sheet else {}
+    return Scenario.load(source).set(keys | dict(map(parse_setting, settings or [])))
 
 
-def _language(source: str, **files: object) -> "Language":
+def _language(source: str, **options: object) -> "Language":
     from tradita.language.builtin import BUILTIN_LANGUAGES
     from tradita.language.settings import LanguageSettings
 
@@ -64,8 +83,21 @@ def _language(source: str, **files: object) -> "Language":
     settings: dict[str, object] = {"builtin" if builtin else "file": source}
     if Path(source).suffix.casefold() == ".toml":
         settings = _scenario(source, []).language.settings()
-    given = {key: file for key, file in files.items() if file}
+    given = {key: option for key, option in options.items() if option}
     return LanguageSettings.checked(settings | given).load()
+
+
+def _columns(given: list[str] | None) -> dict[str, object]:
+    """Read each ROLE=NAME. The roles that take several names take them with commas between."""
+    columns: dict[str, Any] = {}
+    for role, equals, name in (text.partition("=") for text in given or ()):
+        if not equals:
+            raise TraditaError(f"--column {role}: should be ROLE=NAME, as in frequency=tokens")
+        if role in ("constraints", "ignore"):
+            columns.setdefault(role, []).extend(next(csv.reader([name]), []))
+        else:
+            columns[role] = name
+    return columns
 
 
 @app.command()
@@ -75,7 +107,9 @@ def run(
     settings: Settings = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
-    format: Annotated[str, typer.Option(help="csv or parquet.")] = "csv",
+    sheet: Sheet = None,
+    column: Column = None,
+    format: Annotated[str | None, typer.Option(help="csv (the default) or parquet.")] = None,
     report: Annotated[bool, typer.Option(help="Draw the figures and write report.html.")] = True,
 ) -> None:
     """Run a scenario. After an interruption, the same command carries on."""
@@ -83,10 +117,10 @@ def run(
     from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
     from tradita.scenarios.running.runner import Study
 
-    study = Study(_scenario(source, settings))
+    study = Study(_scenario(source, settings, sheet, column))
     out = out or Path("results", study.scenario.name)
     with terminal.progress_bar(study.scenario.name, study.runs) as advance:
-        fresh = study.to_folder(out, format.casefold(), workers, scheduler, advance)
+        fresh = study.to_folder(out, format, workers, scheduler, advance)
     results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)
     if report:  # before printing, because a reader such as `head` may end the command
         from tradita.report import REPORT, write_report
@@ -121,24 +155,32 @@ def speak(
             metavar="FILE", help="Also draw frequency against speed (.png, .pdf or .svg)."
         ),
     ] = None,
+    force: Force = False,
     settings: Settings = None,
+    sheet: Sheet = None,
+    column: Column = None,
     workers: Workers = None,
 ) -> None:
     """Print the first teacher's output distribution as CSV, with the kinds of error."""
     from tradita import terminal
+    from tradita.language.support.files import already_exists, write_file
     from tradita.scenarios.running import speak as speaking
 
     if exact and samples:
         raise TraditaError("give either --exact or --samples, not both")
     if plot and plot.suffix.casefold() not in (".png", ".pdf", ".svg"):
         raise unknown("kind of picture", plot.suffix, (".png", ".pdf", ".svg"))
-    scenario, samples = _scenario(source, settings), None if exact else samples or 10_000
+    if plot and plot.exists() and not force:
+        raise already_exists(plot)
+    scenario = _scenario(source, settings, sheet, column)
+    samples = None if exact else samples or 10_000
     table = speaking.speak(scenario, samples=samples, workers=workers)
     if plot:
         from tradita.plots.papers import speed
 
         speeds = speaking.speak(scenario, samples=samples, t_steps=speaking.SPEEDS, workers=workers)
-        speed(speeds).figure.savefig(plot, dpi=150)
+        speed(speeds).figure.savefig(picture := io.BytesIO(), format=plot.suffix[1:], dpi=150)
+        write_file(plot, picture.getvalue(), force)
     terminal.write_csv(table)
 
 
@@ -177,6 +219,7 @@ def report(
     everything: Annotated[
         bool, typer.Option("--all", help="Draw from every row, however much memory that takes.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Draw a results folder's figures and report again, without running anything."""
     from tradita import terminal
@@ -184,13 +227,14 @@ def report(
     from tradita.scenarios.analysis.results import DRAWN_ROWS, Results
 
     results = Results.load(folder, None if everything else DRAWN_ROWS)
-    terminal.say(f"Report: {write_report(results, folder)}")
+    terminal.say(f"Report: {write_report(results, folder, overwrite=force)}")
 
 
 @app.command()
 def inspect(
     file: Annotated[
-        str, typer.Argument(help="A file of tableaux, a built-in language or a scenario file.")
+        str,
+        typer.Argument(help="A file of tableaux or of a graph, a built-in language or a scenario."),
     ],
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the counts and notes as JSON.")
@@ -201,26 +245,34 @@ def inspect(
     frequencies: Frequencies = None,
     neighbours: Neighbours = None,
     a_priori: APriori = None,
+    sheet: Sheet = None,
+    column: Column = None,
+    directed: Annotated[
+        bool | None, typer.Option("--directed/--undirected", help="For a graph: how its edges run.")
+    ] = None,
 ) -> None:
     """Show what Tradita reads in a file, and what will matter in a simulation."""
-    import json
+    from tradita import inspecting
+    from tradita.language.formats.table_header import NoHeaderError
 
-    from tradita import terminal
-    from tradita.language.inspection import inspect_language
-
-    language = _language(file, frequencies=frequencies, neighbours=neighbours, a_priori=a_priori)
-    facts = inspect_language(language)
-    if as_json:
-        print(json.dumps(facts, indent=1))
-        return
-    terminal.show_tableaux(language, everything)
-    counts = (f"{facts[key]:,} {key}" for key in ("inputs", "candidates", "constraints"))
-    theory = f"; theory {language.theory}" * bool(language.theory)
-    print(
-        f"{', '.join(counts)}; total frequency {facts['total_frequency']:,.10g}{theory}",
-        *facts["notes"],
-        sep="\n",
-    )
+    columns = _columns(column)
+    options = {
+        "frequencies": frequencies,
+        "neighbours": neighbours,
+        "a_priori": a_priori,
+        "sheet": sheet,
+    }
+    no_header = None
+    if directed is None and not {"source", "target", "weight"} & set(columns):
+        try:
+            language = _language(file, columns=columns, **options)
+        except NoHeaderError as error:
+            no_header = error
+        else:
+            return inspecting.show_language(language, as_json, everything)
+    if any(options.values()):
+        raise no_header or TraditaError("a graph takes only --column, --directed and --undirected")
+    inspecting.show_graph(file, directed, columns, no_header, as_json, everything)
 
 
 @app.command()
@@ -242,7 +294,9 @@ def convert(
         typer.Option(help="From a results folder: whose grammar; the last child's by default."),
     ] = None,
     replicate: Annotated[int, typer.Option(help="From a results folder: in which replicate.")] = 1,
-    force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,
+    force: Force = False,
+    sheet: Sheet = None,
+    column: Column = None,
     frequencies: Frequencies = None,
     a_priori: APriori = None,
 ) -> None:
@@ -250,16 +304,26 @@ def convert(
     from tradita import terminal
     from tradita.language.formats.writing import losses, write_language
 
-    if target.exists() and not force:
-        raise TraditaError(f"{target} exists. Choose another name, or add --force")
     if Path(source).is_dir():
+        if sheet or column or frequencies or a_priori:
+            raise TraditaError(
+                "a results folder brings its own language, so give no file or column"
+            )
         from tradita.scenarios.analysis.export import learned_grammar
         from tradita.scenarios.analysis.results import Results
 
         language = learned_grammar(Results.load(source), agent, replicate).as_language()
     else:
-        language = _language(source, frequencies=frequencies, a_priori=a_priori)
-    write_language(language, target)
+        if agent is not None or replicate != 1:
+            raise TraditaError("--agent and --replicate are for a results folder")
+        language = _language(
+            source,
+            frequencies=frequencies,
+            a_priori=a_priori,
+            sheet=sheet,
+            columns=_columns(column),
+        )
+    write_language(language, target, overwrite=force)
     lost = [f"This format does not hold the {what}." for what in losses(language, target)]
     terminal.say(" ".join([f"Wrote {target}.", *lost, *language.notes]))
 
@@ -293,14 +357,14 @@ def list_scenarios() -> None:
 @app.command()
 def new(name: Annotated[str, typer.Argument(help="A built-in scenario.")]) -> None:
     """Copy a built-in scenario to NAME.toml, with its comments, to edit."""
+    from tradita.language.support.files import write_file
     from tradita.scenarios.catalogue import builtin_scenarios
 
     if name not in (builtin := builtin_scenarios()):
         raise unknown("built-in scenario", name, builtin)
-    with at(target := Path(f"{name}.toml")):
-        if target.exists():
-            raise TraditaError("this file exists. Move or rename it first")
-        target.write_bytes(builtin[name].read_bytes())
+    if (target := Path(f"{name}.toml")).exists():
+        raise TraditaError(f"{target} exists. Move or rename it first")
+    write_file(target, builtin[name].read_bytes())
     print(f"Wrote {target}. Edit it, then: tradita run {target}", file=sys.stderr)
 
 

@@ -2,10 +2,10 @@
 
 import base64
 import io
-import os
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ import jinja2
 from matplotlib import rc_context
 
 from tradita import wording
-from tradita.language.support.files import atomically
+from tradita.language.support.arguments import FilePath, checked
+from tradita.language.support.files import already_exists, reported, write_file
 from tradita.plots import community, generations, network, sweeps
 from tradita.plots.style import QUIET, Plot, cell_name
 from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.wording import Listing
 
 REPORT = "report.html"
@@ -52,6 +54,7 @@ def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
         yield draw.__name__, plot
 
 
+@checked
 def figures(results: Results) -> dict[str, Any]:
     """Draw the figures that suit these results.
 
@@ -71,13 +74,16 @@ def figures(results: Results) -> dict[str, Any]:
     return {name: plot.figure for name, plot in _plots(results)}
 
 
-def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
+@checked
+def write_report(results: Results, folder: FilePath, *, overwrite: bool = False) -> Path:
     """Write report.html, and each of its figures as PNG and PDF.
 
     Parameters
     ----------
     results : Results
     folder : path
+    overwrite : bool
+        Whether to replace other files. An earlier report of the same results is always replaced.
 
     Returns
     -------
@@ -104,6 +110,8 @@ def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
         Listing(everything, "All measures", "The learners' means at the end of each run.")
     )
     plots = dict(_plots(results))
+    if not overwrite:
+        _refuse_others_files(results, Path(folder), list(plots))
     sections: list[Plot | Listing] = [*plots.values()]
     lead = sum(draw.__name__ in plots for draw in _OF_ALL_CELLS) or len(plots)
     sections[lead:lead] = listings[:-1]
@@ -113,16 +121,32 @@ def write_report(results: Results, folder: str | os.PathLike[str]) -> Path:
     return write_page(Path(folder), heading, extent, findings, plots, sections, results)
 
 
+def _refuse_others_files(results: Results, folder: Path, figures: list[str]) -> None:
+    page, fingerprint = folder / REPORT, results.manifest.fingerprint
+    own_folder = (folder / MANIFEST).is_file() and Manifest.read(folder).fingerprint == fingerprint
+    if page.is_file():
+        text = page.read_bytes()
+        unmarked = own_folder and results.manifest.format_version == 1 and b"<h2>Settings" in text
+        if not (unmarked or fingerprint.encode() in text):
+            raise already_exists(page)
+    elif not own_folder:
+        for name, suffix in product(figures, (".png", ".pdf")):
+            if (path := folder / "figures" / (name + suffix)).exists():
+                raise already_exists(path)
+
+
 def write_page(
     folder: Path, heading: str, subheading: str, findings: Sequence[str], plots: Mapping[str, Plot],
     sections: Sequence[Plot | Listing], results: Results,
 ) -> Path:  # fmt: skip
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    with reported(folder):
+        (folder / "figures").mkdir(parents=True, exist_ok=True)
     images = {id(plot): _save(plot, folder / "figures" / name) for name, plot in plots.items()}
     template = jinja2.Template(
         Path(__file__).with_name("report.html.jinja").read_text("utf-8"), autoescape=True
     )
     page = template.render(
+        fingerprint=results.manifest.fingerprint,
         heading=heading,
         subheading=subheading,
         findings=findings,
@@ -131,20 +155,20 @@ def write_page(
         settings=results.settings_text,
         software=results.manifest.software,
     )
-    with atomically(folder / REPORT) as temporary:
-        temporary.write_text(page, "utf-8")
+    write_file(folder / REPORT, page.encode(), overwrite=True)
     return folder / REPORT
 
 
 def _save(plot: Plot, stem: Path) -> dict[str, Any]:
-    png = io.BytesIO()
+    png, pdf = io.BytesIO(), io.BytesIO()
     # Journals ask for TrueType. Names in a script that the font lacks still stand in the tables.
     with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         plot.figure.savefig(png, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
         plot.figure.set_layout_engine("none")  # it is laid out now
-        plot.figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
-    stem.with_suffix(".png").write_bytes(png.getvalue())
+        plot.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    for suffix, picture in (".png", png), (".pdf", pdf):
+        write_file(stem.with_suffix(suffix), picture.getvalue(), overwrite=True)
     image = base64.b64encode(png.getvalue()).decode()
     width = round(100 * plot.figure.get_figwidth())
     return {"title": plot.title, "caption": plot.caption, "image": image, "width": width}

@@ -6,13 +6,15 @@ import sys
 import warnings
 import webbrowser
 from importlib.util import find_spec
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from tradita import terminal
+from tradita.language.support.arguments import checked
 from tradita.language.support.errors import TraditaError
-from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.scenario import Source
 
-Source = Scenario | str | os.PathLike[str]
 HOST = "127.0.0.1"
 _SOLARA = {
     "SOLARA_APP": "tradita.page.served",
@@ -30,6 +32,7 @@ def _require_viz() -> None:
     warnings.filterwarnings("ignore", ".*ComponentsView: `use_state`")  # about Mesa 3.3's own code
 
 
+@checked
 def view(source: Source = "village") -> Any:
     """Return the browser page, for a Jupyter notebook to display. It needs the extra `viz`.
 
@@ -52,7 +55,12 @@ def view(source: Source = "village") -> Any:
     return Page(offered(source))
 
 
-def serve(source: Source = "village", port: int = 8765, open_browser: bool = True) -> None:
+@checked
+def serve(
+    source: Source = "village",
+    port: Annotated[int, Field(ge=1, le=65535)] = 8765,
+    open_browser: bool = True,
+) -> None:
     """Serve the browser page on this machine alone, until Ctrl-C. It needs the extra `viz`.
 
     Parameters

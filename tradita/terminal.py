@@ -17,7 +17,6 @@ from rich.table import Table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tradita.language.language import Language
     from tradita.wording import Listing
 
 # Users' names are full of brackets and colons, so nothing is read as markup.
@@ -98,17 +97,6 @@ def show(listing: "Listing", most: int | None = 80) -> None:
     console.print(table)
     if most and len(frame) > most:
         console.print(f"... and {len(frame) - most:,} more rows")
-
-
-def show_tableaux(language: "Language", everything: bool) -> None:
-    from tradita.language.display import SHOWN_CANDIDATES, SHOWN_TABLEAUX, draw
-
-    tableaux = language.tableaux[: None if everything else SHOWN_TABLEAUX]
-    for tableau in tableaux:
-        most = len(tableau.forms) if everything else SHOWN_CANDIDATES
-        print(draw(tableau, language.constraints, language.ranks, language.theory, most=most))
-    if more := len(language.tableaux) - len(tableaux):
-        print(f"... and {more:,} more tableaux; --all draws them\n")
 
 
 def write_csv(frame: "pd.DataFrame") -> None:

@@ -7,7 +7,10 @@ from tradita.agents.engine import streams
 from tradita.agents.engine.alias_tables import AliasTables, alias_tables
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.generations.promotion import Lineage, promote
+from tradita.environment.generations.succession import succession_of
 from tradita.environment.settings import Ages
+
+_NEGLIGIBLE = 0.001  # a share of a founder's pupils that cannot speak for the rest
 
 
 class Lives:
@@ -18,7 +21,8 @@ class Lives:
         self.batch, self.ages = batch, ages
         # The founders' ages are spread evenly over adult life, in each town by itself. The first
         # children are newborn.
-        founders = batch.rows[batch.teacher]
+        self._founding_places = founders = batch.rows[batch.teacher]
+        self._succession = succession_of(batch)
         chance = streams.key(batch.keys[batch.replicate_of], place + 1, streams.SUCCESSION)
         shuffled = founders[np.argsort(chance[founders])]
         turn, towns = _turns(batch.town[shuffled]), batch.town[shuffled]
@@ -47,25 +51,31 @@ class Lives:
     def next_teachers(self) -> AliasTables:
         """Give the last child to grow up at each place, by row, with its share of the teaching.
 
-        A town's share is that of its founders, who stand in until a child has grown up there.
+        Each founder's share goes half to that founder's place, and half to the pupils' places. The
+        founder stands in until a child has grown up at one of them.
         """
-        batch, size = self.batch, len(self.batch.rows)
-        grown, founding = self.grown_ids >= 0, batch.place < batch.plan.teachers
-        founders, adults = (np.bincount(batch.town, who, size) for who in (founding, grown))
+        batch, founding = self.batch, self._founding_places
+        teachers = np.append(self._succession.teachers, founding)
+        places = np.append(self._succession.successors, founding)
+        shares = np.append(self._succession.chances, np.ones(len(founding)))
+        shares *= self.grown_ids[places] >= 0
+        totals = np.bincount(teachers, shares, len(batch.rows))
+        replaced = totals > _NEGLIGIBLE
+        shares = shares * replaced[teachers] / np.maximum(totals[teachers], _NEGLIGIBLE)
         return alias_tables(
             len(batch.keys),
-            np.append(batch.replicate_of[grown], batch.replicate_of[founding]),
-            np.append(batch.grown_up[grown], batch.founders),
-            np.append(
-                founders[batch.town[grown]] / adults[batch.town[grown]],
-                adults[batch.town[founding]] == 0,
-            ),
+            np.append(batch.replicate_of, batch.replicate_of[founding]),
+            np.append(batch.grown_up, batch.founders),
+            np.append(np.bincount(places, shares, len(batch.rows)), ~replaced[founding]),
         )
 
     def final_grammars(self, generation: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give places, the rows of the grammars that they hand on, and those grammars' owners."""
-        places = np.flatnonzero(self.grown_ids >= 0)
-        return places, self.batch.grown_up[places], self.grown_ids[places]
+        batch, rows, ids = self.batch, self.batch.grown_up.copy(), self.grown_ids.copy()
+        waiting = ids[self._founding_places] < 0  # there the founder stands in
+        places = self._founding_places[waiting]
+        rows[places], ids[places] = batch.founders[waiting], batch.place[places] + 1
+        return batch.rows[ids >= 0], rows[ids >= 0], ids[ids >= 0]
 
     def advance(self, epoch: int) -> np.ndarray:
         """Begin a round: let those who are due grow up or die, and give their rows."""
@@ -80,7 +90,7 @@ class Lives:
             self.age[born] = 0
             batch.bear(born, epoch)
             batch.settle(changed)
-        self.age += 1
+        self.age += ~batch.hears_nobody  # a newborn there could never learn, so nobody is replaced
         return changed
 
 
@@ -90,12 +100,28 @@ def _turns(towns: np.ndarray) -> np.ndarray:
 
 
 def _counterparts(batch: ReplicateBatch, role: np.ndarray) -> np.ndarray:
-    """Pair each place with one of a role, in turn: from its own town, if that has any."""
-    counterparts = batch.rows.copy()
-    for area in batch.replicate_of, batch.town:
-        models = batch.rows[role][np.argsort(area[role], kind="stable")]
-        counts = np.bincount(area[role], minlength=len(area))
-        others = batch.rows[~role & (counts[area] > 0)]
-        own = area[others]
-        counterparts[others] = models[(counts.cumsum() - counts)[own] + _turns(own) % counts[own]]
-    return counterparts
+    """Pair each place with the nearest one of a role, where a heavy edge is a short one.
+
+    Places that are equally near take turns. So do all of the role, for a place that none reaches.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    rows, size = batch.rows, len(batch.rows)
+    models = rows[role].reshape(len(batch.keys), -1)
+    turn = _turns(batch.replicate_of * 2 + role)
+    nearest = np.where(role, rows, models[batch.replicate_of, turn % models.shape[1]])
+    if len(set(batch.group_of[role])) == 1:
+        return nearest
+    ends = np.array([batch.speakers, batch.listeners], dtype=np.int32)
+    lengths = csr_array((1 / batch.weights, ends), (size, size))
+    distance = dijkstra(lengths, directed=False, indices=rows[role], min_only=True)
+    (one, other), length = np.hstack([ends, ends[::-1]]), np.tile(1 / batch.weights, 2)
+    leads = (distance[other] < distance[one]) & np.isclose(distance[other] + length, distance[one])
+    one, other = np.unique([one[leads], other[leads]], axis=1)
+    choices = np.bincount(one, minlength=size)
+    led = np.flatnonzero(choices)
+    nearest[led] = other[(choices.cumsum() - choices)[led] + turn[led] % choices[led]]
+    while not role[nearest].all():
+        nearest = nearest[nearest]
+    return nearest

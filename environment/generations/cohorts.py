@@ -28,7 +28,8 @@ class Cohorts:
         """Give places, the rows of the grammars that they hand on, and those grammars' owners."""
         batch, rows = self.batch, self.batch.rows.copy()
         rows[batch.teacher] = self._succession.draw(batch, generation + 1)
-        return batch.rows, rows, batch.ids[rows]
+        places = batch.rows[batch.teacher | batch.children]
+        return places, rows[places], batch.ids[rows[places]]
 
     def succeed(self, generation: int) -> Lineage:
         """Begin a generation: children take the teachers' places, and newborns theirs."""

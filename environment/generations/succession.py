@@ -43,7 +43,7 @@ def _nearest_children(batch: ReplicateBatch, teachers: np.ndarray) -> Succession
     from scipy.sparse import csr_array, diags_array
     from scipy.sparse.csgraph import dijkstra
 
-    size, children = len(batch.rows), np.flatnonzero(~batch.teacher)
+    size, children = len(batch.rows), np.flatnonzero(batch.children)
     one, other = (
         np.append(batch.speakers, batch.listeners),
         np.append(batch.listeners, batch.speakers),

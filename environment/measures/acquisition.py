@@ -61,7 +61,7 @@ class AcquisitionTimes:
     def record(self, rows: np.ndarray, moment: Moment) -> None:
         """Write down the times of the children among these agents, and their order."""
         batch, rising = self.batch, self.overtaking.rising
-        rows = rows[~batch.teacher[rows]]
+        rows = rows[batch.children[rows]]
         constraints = np.arange(len(batch.plan.language.constraints))
         kinds = []
         if rising >= 0:

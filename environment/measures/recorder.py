@@ -6,19 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tradita.agents.engine import streams
-from tradita.agents.engine.agent_arrays import CORPUS, CURRENT
-from tradita.agents.estimates import with_slips, without_slips
-from tradita.agents.population import ragged
-from tradita.agents.production.speech import EXACT_IF_CHEAP
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.generations.promotion import Lineage
 from tradita.environment.measures.catalogue import DIVERGENCES, MEASURES, Observation
+from tradita.environment.measures.convergence.posters_test import SLACK
+from tradita.environment.measures.form_shares import form_shares
 from tradita.environment.measures.observation import Moment, observe, sampling_floors
-from tradita.environment.measures.posters_test import SLACK
 from tradita.environment.measures.tables import LINES, as_arrow, plain
-
-FORMS_SAMPLE = 1000
 
 
 class Recorder:
@@ -109,6 +103,8 @@ class Recorder:
             seen = Observation(ranks, observed["error_rate"], floors, divergences)
             self._record_curves(rows, moment, agreement)
         measures = {name: measure.compute(seen) for name, measure in MEASURES.items()}
+        if (left_out := ~(batch.teacher | batch.children)[rows]).any():
+            measures = {name: np.where(left_out, np.nan, v) for name, v in measures.items()}
 
         progress, test = progress[rows], self.setup.convergence
         converged = progress["heard"] >= 0
@@ -157,31 +153,9 @@ class Recorder:
             self.add("curves", moment, first, input=inputs[some], agreement=means[some].round(6))
 
     def record_forms(self, rows: np.ndarray, moment: Moment, table: str = "forms") -> None:
-        batch, population, measure = self.batch, self.population, self.setup.measure
-        if not (measure.forms and measure.sample and len(rows)):
-            return
-        entries, corpus = population.tableaux.inputs, population.traits["production"] == CORPUS
-        input_shares, slipless = batch.input_shares(), without_slips(population.views[CURRENT])
-        sample = measure.forms_sample or max(measure.sample, FORMS_SAMPLE)
-        # Corpus speakers are sampled separately, because they have no forms for the test items.
-        for part in filter(len, [rows[corpus[rows]], rows[~corpus[rows]]]):
-            inputs = (batch.taught if corpus[part[0]] else batch.inputs)[batch.replicate_of[part]]
-            keys = streams.key(population.keys[part], streams.FORMS, *moment)
-            shares, asked = population.speech(
-                part, inputs, keys, sample, EXACT_IF_CHEAP, agents=slipless
-            )
-            sizes = entries["forms"][asked["input"]]
-            column = asked["input"] if input_shares.shape[1] > 1 else 0
-            self.add(
-                table,
-                moment,
-                asked["row"].repeat(sizes),
-                input=asked["input"].astype(np.int32).repeat(sizes),
-                form=ragged(entries["first_form"][asked["input"]], sizes),
-                probability=with_slips(population, shares[:, 0], asked),
-                exact=asked["exact"].repeat(sizes),
-                input_share=input_shares[asked["row"], column].repeat(sizes),
-            )
+        if self.setup.measure.forms and self.setup.measure.sample:
+            for speakers, columns in form_shares(self.batch, rows, moment):
+                self.add(table, moment, speakers, **columns)
 
     def record_utterances(self, rows: np.ndarray, moment: Moment, log: np.ndarray) -> None:
         """`log` has a row for each listener, with blanks where a listener stopped early."""

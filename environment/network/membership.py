@@ -1,5 +1,6 @@
 """Fit a scenario's groups to a user's graph, whose nodes may say who they are."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,11 +8,14 @@ import networkx as nx
 import numpy as np
 
 from tradita.agents.settings import Annealing, Group
+from tradita.environment.network.edges import note
 from tradita.environment.settings import Setup
-from tradita.language.support.errors import TraditaError, at, unknown
+from tradita.language.support.errors import TraditaError, at, some, unknown
 from tradita.language.support.sections import one_of
+from tradita.language.tableau import one_spelling
 
 Member = tuple[Group, bool]  # a group's settings, and whether its agents are teachers
+_ROLES = {"teacher": True, "teachers": True, "child": False, "children": False}
 
 # A graph is data, so its nodes may not name code or other files.
 _NODE_KEYS = set(Group.model_fields) - {"name", "count", "place", "nodes", "agent", "population"}
@@ -37,10 +41,13 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
     members, variants = list(members), dict[tuple[int, str], int]()
     declared = len(members)
     pinned, origin = np.full(len(graph), -1), list(range(declared))
-    marked = {}
+    marked, meant = {}, _seating_attributes(members, graph)
     for node, attributes in graph.nodes(data=True):
         with at(f"node {node}"):
-            marked[node] = _group_of(members, {str(k).casefold(): v for k, v in attributes.items()})
+            own = {
+                str(k).casefold(): v for k, v in attributes.items() if str(k).casefold() in meant
+            }
+            marked[node] = _group_of(members, own)
     marked |= _listed_nodes(members, graph)
     has_teachers = any(g is not None and members[g][1] for g in marked.values())
     for k, (node, attributes) in enumerate(graph.nodes(data=True)):
@@ -81,11 +88,40 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
     return fitted, np.where(pinned >= 0, np.argsort(order)[pinned], -1)
 
 
+def _seating_attributes(members: list[Member], graph: nx.Graph) -> set[str]:
+    """Say whether `role` and `group` are meant for Tradita. A data set may have its own."""
+    meant, names = set(), {str(group.name).casefold() for group, _ in members}
+    for attribute, known in ("role", set(_ROLES)), ("group", names | set(_ROLES)):
+        values = {
+            str(value).strip().casefold()
+            for _, attributes in graph.nodes(data=True)
+            for key, value in attributes.items()
+            if str(key).casefold() == attribute and value != ""
+        }
+        if values & known:
+            meant.add(attribute)
+        elif values:
+            note(
+                graph,
+                f"The nodes' '{attribute}' was left aside: its values ({some(sorted(values))}) "
+                f"are none of {some(sorted(known))}.",
+            )
+    return meant
+
+
 def _listed_nodes(members: list[Member], graph: nx.Graph) -> dict[Any, int]:
     """Give the group of each node that the scenario names."""
-    nodes, listed = {str(node): node for node in graph}, dict[Any, int]()
+    # A node also answers to its id, name or label, unless another has that too.
+    aliases = defaultdict(set)
+    for node, attributes in graph.nodes(data=True):
+        for key in filter(lambda key: str(key).casefold() in ("id", "name", "label"), attributes):
+            aliases[str(attributes[key])].add(node)
+    nodes = {alias: next(iter(found)) for alias, found in aliases.items() if len(found) == 1}
+    nodes, listed = nodes | {str(node): node for node in graph}, dict[Any, int]()
+    spelling = one_spelling()
+    nodes = {spelling(name): node for name, node in nodes.items()}
     for g, (group, _) in enumerate(members):
-        for name in map(str, group.nodes or ()):
+        for name in map(spelling, map(str, group.nodes or ())):
             if name not in nodes:
                 raise unknown("node", name, nodes)
             if listed.setdefault(nodes[name], g) != g:
@@ -102,13 +138,12 @@ def _first(members: list[Member], teacher: bool) -> int:
 
 def _group_of(members: list[Member], attributes: Mapping[str, Any]) -> int | None:
     role = attributes.get("role") or None
-    roles = {"teacher": True, "teachers": True, "child": False, "children": False}
-    teacher = None if role is None else roles[one_of("role", role, roles)]
-    # Graphs often number their clusters in `group`; only text is taken for a group's name.
+    teacher = None if role is None else _ROLES[one_of("role", role, _ROLES)]
+    # Only text is taken for a group's name, because graphs often number their clusters.
     if isinstance(name := attributes.get("group"), str) and name and not name.isdigit():
         names = {str(group.name).casefold(): g for g, (group, _) in enumerate(members)}
-        if name.casefold() in roles and name.casefold() not in names:
-            return _first(members, roles[name.casefold()])
+        if name.casefold() in _ROLES and name.casefold() not in names:
+            return _first(members, _ROLES[name.casefold()])
         g = names[one_of("group", name, names)]
         if teacher not in (None, members[g][1]):
             raise TraditaError(f"its role is {role}, but its group is '{name}'")

@@ -10,8 +10,6 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from tradita.language.support.errors import TraditaError
-
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
@@ -26,16 +24,6 @@ class Wiring:
     def of(cls, graph: nx.Graph) -> "Wiring":
         index = {node: k for k, node in enumerate(graph)}
         edges = [edge for edge in graph.edges(data="weight", default=1) if edge[0] != edge[1]]
-        for speaker, listener, weight in edges:
-            try:
-                valid = 0 <= float(weight) < 1e100
-            except (TypeError, ValueError):
-                valid = False
-            if not valid:
-                raise TraditaError(
-                    f"the edge from {speaker} to {listener} has the weight {weight!r}. "
-                    "It should be a number, 0 or more"
-                )
         table = np.array([(index[u], index[v], float(w)) for u, v, w in edges]).reshape(-1, 3)
         if not graph.is_directed():
             table = np.concatenate([table, table[:, [1, 0, 2]]])

@@ -1,22 +1,18 @@
-"""From a file to rows of cells, and from a cell to a number."""
+"""From a text to rows of cells, and back."""
 
 import csv
-import io
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tradita.language.language import MAX_CANDIDATES, MAX_CELLS
-from tradita.language.support.errors import TraditaError, refuse_above
-from tradita.language.support.files import MAX_FILE_BYTES, decode
+from tradita.language.support.errors import TraditaError, refuse_above, unknown
+from tradita.language.tableau import one_spelling
 
 HEADER_SEARCH = 50  # rows that may stand above a header
 
+_QUOTED = re.compile(r'(^|[\t;,|])"(?:[^"]|"")*+"(?=$|[\t;,|])')
 _FORMULA = r"'*[=+\-@\t\r]"
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’\u00a0\u202f])\d{3}(\1\d{3})*([.,]\d+)?")
-_DECIMAL = re.compile(r"[+-]?\d*([.,])\d+")
 
 
 class Row(NamedTuple):
@@ -28,14 +24,11 @@ class Row(NamedTuple):
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
-def read_rows(data: bytes, columns: int) -> list[Row]:
-    """Split a spreadsheet or a delimited text of at least so many columns into its filled rows."""
-    if data.startswith(b"PK\x03\x04"):
-        return tidy_rows(_sheet(data))
-    text = decode(data)
+def split_text(text: str, columns: int) -> list[Row]:
+    """Split a delimited text of at least so many columns into its filled rows."""
     lines = text.split("\n")
     refuse_above(MAX_CELLS // 10, len(lines), "lines")
-    head = [line for line in lines[:2000] if line.strip()]
+    head = [_QUOTED.sub(r"\1", line) for line in lines[:2000] if line.strip()]
 
     def fit(separator: str) -> int:
         return sum(line.count(separator) >= columns - 1 for line in head)
@@ -60,32 +53,15 @@ def _split(line: str, separator: str) -> list[str]:
         return line.split(separator)
 
 
-def _sheet(data: bytes) -> Iterator[Sequence[object]]:
-    import openpyxl
-
-    try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        refuse_above(4 * MAX_FILE_BYTES, unpacked, "bytes in the unpacked workbook")
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError):
-        raise TraditaError("this is not an .xlsx workbook. Save it as .xlsx or CSV") from None
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()
-    filled = [s for s in book.worksheets if any(any(row) for row in s.iter_rows(values_only=True))]
-    if len(filled) > 1:
-        titles = ", ".join(sheet.title for sheet in filled)
-        raise TraditaError(f"several sheets hold data ({titles}). Save the one you mean by itself")
-    return filled[0].iter_rows(values_only=True) if filled else iter(())
-
-
 def tidy_rows(rows: Iterable[Sequence[object]]) -> list[Row]:
     """Strip each cell, and drop empty rows and the empty margins to the left and right."""
-    filled = []
+    filled, spelling = [], one_spelling()
     for line, values in enumerate(rows, 1):
         cells = ["" if value is None else str(value).strip().replace("\n", " ") for value in values]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
+            cells = cells if all(map(str.isascii, cells)) else list(map(spelling, cells))
             filled.append(Row(line, cells))
             refuse_above(5 * MAX_CANDIDATES, len(filled), "rows")
     while filled and not any(row.cells[0] for row in filled):
@@ -94,44 +70,39 @@ def tidy_rows(rows: Iterable[Sequence[object]]) -> list[Row]:
     return filled
 
 
+def plain_title(cell: str) -> str:
+    return re.sub(r"[\s._-]", "", cell).casefold()
+
+
+def column_named(header: Row, name: str | int, width: int) -> int:
+    """Find the column that a user means, by its title or by its number from 1."""
+    if name in header.cells:
+        return header.cells.index(str(name))
+    if str(name).isdecimal():
+        if not 1 <= int(name) <= width:
+            raise TraditaError(f"there is no column {name}: the table has {width}")
+        return int(name) - 1
+    if (title := plain_title(str(name))) not in (titles := list(map(plain_title, header.cells))):
+        raise unknown("column", name, filter(None, header.cells))
+    return titles.index(title)
+
+
 def find_columns(row: Row, titles: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """Find the first column with one of each role's titles, in any letter case and spacing."""
-    plain = [re.sub(r"[\s._-]", "", cell).casefold() for cell in row.cells]
+    plain = list(map(plain_title, row.cells))
     found = {role: [k for k, cell in enumerate(plain) if cell in titles[role]] for role in titles}
     return {role: columns[0] for role, columns in found.items() if columns}
 
 
-class Numbers:
-    """Reads one file's numbers. Its other cells tell whether 1,234 has a decimal comma."""
+def joined_text(rows: Iterable[Sequence[str]], separator: str) -> str:
+    """Write rows. Between commas, a name is quoted if anything in it could separate cells."""
+    needs_quotes = re.compile('["\t]' if separator == "\t" else '["\t;,|]')
 
-    def __init__(self, cells: Iterable[str]) -> None:
-        self._known = {"": 0.0}
-        self._marks = {
-            match[1]
-            for cell in set(cells)
-            if (match := _DECIMAL.fullmatch(cell)) and not _GROUPED.fullmatch(cell)
-        }
+    def written(cell: str) -> str:
+        cell = cell.replace("\n", " ")
+        return '"' + cell.replace('"', '""') + '"' if needs_quotes.search(cell) else cell
 
-    def __call__(self, cell: str) -> float:
-        if cell not in self._known:
-            self._known[cell] = self._read(cell)
-        return self._known[cell]
-
-    def _read(self, cell: str) -> float:
-        text = cell.replace("−", "-").removesuffix("%").strip()
-        if grouped := _GROUPED.fullmatch(text):
-            mark = grouped[1]
-            if grouped[2] or grouped[3] or mark not in ".,":
-                text = text.replace(mark, "")
-            elif self._marks != {mark} and (mark == "," or self._marks):
-                raise TraditaError(
-                    f"'{cell}' could be {text.replace(mark, '')} or a fraction. Write it with no "
-                    "thousands separator, and use a decimal point throughout"
-                )
-        text = text.replace(",", ".")
-        if not _NUMBER.fullmatch(text) or abs(float(text)) > 1e100:
-            raise TraditaError(f"'{cell}' is not a number")
-        return float(text) / (100 if cell.endswith("%") else 1)
+    return "".join(separator.join(map(written, row)) + "\n" for row in rows)
 
 
 def shield(name: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tradita.language.language import MAX_CANDIDATES, MAX_CONSTRAINTS, Language, check_size
 from tradita.language.support.errors import TraditaError, at, refuse_above, unknown
-from tradita.language.tableau import Tableau
+from tradita.language.tableau import Tableau, one_spelling
 from tradita.language.theories import THEORIES
 
 STRATEGIES = {theory.praat: name for name, theory in THEORIES.items() if theory.praat}
@@ -31,7 +31,7 @@ class _Stream:
 
     def __init__(self, text: str, start: int) -> None:
         self.text = text
-        self._tokens = self._scan(start)
+        self._tokens, self._spelling = self._scan(start), one_spelling()
         self.next = next(self._tokens)
         self.end = start
 
@@ -55,7 +55,7 @@ class _Stream:
         return token.text
 
     def string(self, what: str) -> str:
-        return self.take("string", f"{what} in double quotes").replace('""', '"')
+        return self._spelling(self.take("string", f"{what} in double quotes").replace('""', '"'))
 
     def number(self, what: str) -> float:
         if self.next.kind == "number":
@@ -90,6 +90,11 @@ def read_praat(text: str) -> Language:
         raise TraditaError(
             "line 1: names stand in single quotes, and Praat's format needs double quotes. "
             "Replace each ' around a name with \""
+        )
+    if re.search(r'"Collection"', text[:100]):
+        raise TraditaError(
+            "this is a Praat Collection of several objects. Open it in Praat, select one object, "
+            "and choose 'Save as text file'"
         )
     found = _CLASS.search(text, 0, 400)
     if not found:

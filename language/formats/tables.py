@@ -1,44 +1,20 @@
-"""Read tableaux from a table: OTSoft, OT-Help, maxent.ot, hgR, GLaPL and MaxEnt_ABL."""
+"""Read tableaux from a table: OTSoft, OT-Help, maxent.ot, hgR, GLaPL, OTWorkplace and the like."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from tradita.language.formats.delimited_text import (
-    HEADER_SEARCH,
-    Numbers,
-    Row,
-    find_columns,
-    unshield,
-)
+from tradita.language.formats.delimited_text import Row, plain_title, unshield
+from tradita.language.formats.numbers import MISSING, Numbers, looks_like_number
+from tradita.language.formats.table_header import PROBABILITIES, Columns, find_header
+from tradita.language.formats.table_layout import Layout, lay_out_table, unshield_constraint
 from tradita.language.language import Language, check_size
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.tableau import Tableau
 
-_TITLES = {
-    "input": ("input", "inputs", "ur", "underlying", "underlyingform"),
-    "form": ("output", "outputs", "candidate", "candidates", "form", "sr", "surface", "overt"),
-    "parse": ("hidden", "parse"),
-    "count": (
-        *("frequency", "frequencies", "freq", "count", "counts", "n", "observed", "winner"),
-        *("probability", "prob", "obsprob"),
-    ),
-    "input frequency": ("tabprob",),
-}
-OWN_HEADER = ["input", "form", "frequency"]  # only Tradita's CSV shields its names
-_STARS = re.compile(r"[*\s]*\*[*!\s]*")
-
-
-@dataclass
-class _Layout:
-    columns: dict[str, int]
-    constraints: dict[int, str]
-    abbreviations: tuple[str, ...]
-    shielded: bool
+_NOT_WINNING = ("false", "f", "no", "n", "l", "-", "na")
 
 
 class _Entry(NamedTuple):
@@ -50,126 +26,146 @@ class _Entry(NamedTuple):
     input_frequency: float | None
 
 
-def read_table(rows: list[Row]) -> Language:
-    rows = list(takewhile(lambda row: row.cells[0].casefold() != "[end of tableaux]", rows))
-    layout, body = _find_header(rows)
-    check_size(len(body), len(layout.constraints))
-    number = Numbers(cell for row in body for cell in row.cells[2:])
+def has_tableaux(rows: list[Row], columns: Columns) -> bool:
+    try:
+        return bool(find_header(rows, columns).body)
+    except TraditaError:
+        return False
 
-    ranks, sign = None, 1.0
-    if body and body[0].cell(layout.columns["input"]).casefold() == "xweightx":
-        with at(f"line {body[0].line}"):
-            ranks = tuple(number(body[0].cell(column)) for column in layout.constraints)
-        body, sign = body[1:], -1.0
+
+def read_table(rows: list[Row], columns: Columns) -> Language:
+    rows = list(takewhile(lambda row: row.cells[0].casefold() != "[end of tableaux]", rows))
+    header = find_header([row for row in rows if not _is_comment(row)], columns)
+    check_size(len(header.body), 1)
+    layout = lay_out_table(header, columns)
+    check_size(len(header.body), len(layout.constraints))
+    numeric = [*layout.constraints, *map(layout.roles.get, ("frequency", "input_frequency"))]
+    cells = {row.cell(column) for row in (*header.body, header.weights) for column in numeric}
+    number, notes = Numbers(cells), layout.notes
+    if MISSING in cells:
+        notes.append(f"{MISSING} among numbers was read as 0.")
 
     blocks: dict[str, list[list[_Entry]]] = {}
-    for word, block in _blocks(body, layout, number):
+    for word, block in _blocks(layout, number, _continuations(layout, MISSING in cells)):
         blocks.setdefault(word, []).append(block)
-    scattered = all(row.cell(layout.columns["input"]) for row in body)
-    tableaux = [_tableau(word, blocks[word], scattered, sign) for word in blocks]
-    marks = [tableau.violations for tableau in tableaux]
-    if any((m < 0).any() for m in marks) and not any((m > 0).any() for m in marks):
+    scattered = all(row.cell(layout.roles["input"]) for row in header.body)
+    # MaxEnt_ABL writes violations as negative numbers.
+    negated = "xweightx" in map(str.casefold, header.weights.cells)
+    tableaux = [_tableau(word, blocks[word], scattered, -1 if negated else 1) for word in blocks]
+    if only_negative(tableaux):
         raise TraditaError(
             "every violation is negative, so they could be penalties or rewards. "
             "Write penalties as positive numbers"
         )
     if not any(tableau.frequency for tableau in tableaux):  # no corpus: all inputs are alike
         tableaux = [Tableau(t.input, t.candidates, t.violations, t.forms) for t in tableaux]
-    names = tuple(layout.constraints.values())
-    theory = "maxent" if ranks else None  # only MaxEnt_ABL's tables carry weights
+
+    ranks = _weights(layout, number)
+    probabilities = plain_title(header.names.cell(layout.roles.get("frequency"))) in PROBABILITIES
+    maxent = ranks and (negated or probabilities or "computed" in layout.aside.values())
+    if header.weights.cells and not negated:
+        read = (
+            f"read as {'MaxEnt weights' if maxent else 'ranks'}"
+            if ranks
+            else "left aside, because some constraints have none"
+        )
+        notes.append(f"The numbers in line {header.weights.line} were {read}.")
+    short = map(header.abbreviations.cell, layout.constraints) if header.abbreviations.cells else ()
     return Language(
-        names, tuple(tableaux), abbreviations=layout.abbreviations, ranks=ranks, theory=theory
+        tuple(layout.constraints.values()),
+        tuple(tableaux),
+        abbreviations=tuple(map(unshield_constraint, short) if layout.shielded else short),
+        ranks=ranks,
+        theory="maxent" if maxent else None,
+        notes=tuple(notes),
     )
 
 
-def _find_header(rows: list[Row]) -> tuple[_Layout, list[Row]]:
-    for position, header in enumerate(rows[:HEADER_SEARCH]):
-        columns = find_columns(header, _TITLES)
-        if "input" in columns and "form" in columns:
-            if "count" not in columns and not header.cell(2) and len(header.cells) > 3:
-                columns["count"] = 2
-            if "count" not in columns:
-                raise TraditaError(
-                    f"line {header.line}: no column is titled 'frequency'. "
-                    "Give it that title, or add an empty one"
-                )
-        elif len(header.cells) > 3 and not any(header.cells[1:3]):
-            columns = {"input": 0, "form": 1, "count": 2}
-        else:
-            continue
-        body = rows[position + 1 :]
-        short = Row(0, [])
-        if body and (not any(body[0].cells[:3]) or body[0].cells[:3] == header.cells[:3]):
-            short = body.pop(0)
-        shielded = header.cells[:3] == OWN_HEADER
-        constraints = {
-            column: unshield(name) if shielded else name
-            for column in range(max(len(header.cells), len(short.cells)))
-            if column not in columns.values()
-            and (name := header.cell(column) or short.cell(column))
-        }
-        if not constraints:
-            raise TraditaError(f"line {header.line}: the header names no constraints")
-        abbreviations = tuple(map(short.cell, constraints)) if short.cells else ()
-        return _Layout(columns, constraints, abbreviations, shielded), body
-    raise TraditaError(
-        "no header found. A table of tableaux starts with constraint names from its fourth "
-        "column on, or with the titles input, output, frequency and the constraint names. "
-        "Tabs, commas or semicolons separate the cells"
+def only_negative(tableaux: Sequence[Tableau]) -> bool:
+    marks = [tableau.violations for tableau in tableaux]
+    return any((m < 0).any() for m in marks) and not any((m > 0).any() for m in marks)
+
+
+def _is_comment(row: Row) -> bool:
+    return len(row.cells) == 1 and row.cells[0].startswith("#")
+
+
+def _weights(layout: Layout, number: Numbers) -> tuple[float, ...] | None:
+    cells = list(map(layout.header.weights.cell, layout.constraints))
+    with at(f"line {layout.header.weights.line}"):
+        return tuple(map(number, cells)) if all(cells) else None
+
+
+def _continuations(layout: Layout, has_missing: bool) -> tuple[str, ...]:
+    """The input cells that continue a tableau. R writes NA there too, if it does for numbers."""
+    words = [row.cell(layout.roles["input"]) for row in layout.header.body]
+    named = [word for word in words if word != MISSING]
+    as_r_writes = (
+        has_missing and words[:1] != [MISSING] and len(set(named)) == len(named) and all(named)
     )
+    return ("", MISSING) if as_r_writes else ("",)
 
 
 def _blocks(
-    body: list[Row], layout: _Layout, number: Numbers
+    layout: Layout, number: Numbers, continuations: tuple[str, ...]
 ) -> Iterator[tuple[str, list[_Entry]]]:
-    """Group consecutive rows by input. A blank input continues the tableau."""
-    named = {*layout.columns.values(), *layout.constraints}
-    first, width = min(named), max(named) + 1
-    gaps = [column for column in range(first, width) if column not in named]
-    word, block = "", list[_Entry]()
-    for row in body:
-        if len(row.cells) == 1 and row.cells[0].startswith("#"):
-            continue
-        with at(f"line {row.line}"):
-            for column in *gaps, *range(width, len(row.cells)):
-                if row.cell(column):
-                    raise TraditaError(
-                        f"'{row.cell(column)}' stands in column {column + 1}, which has no "
-                        "constraint name"
-                    )
-            given = _name(row, layout, "input")
-            if not given and not word:
-                raise TraditaError("the first candidate has no input")
-            entry = _entry(row, layout, number)
-        if given and given != word:
-            if block:
-                yield word, block
+    """Group consecutive rows by input.
+
+    A blank input continues the tableau, and a blank form continues the form if there is a parse. So
+    an input and a form may each stand on a row of their own, above their parses.
+    """
+    word, block, bare = "", list[_Entry](), False
+    used = [*layout.roles.values(), *layout.constraints]
+    for row in (row for row in layout.header.body if any(map(row.cell, used))):
+        given = _name(row, layout, "input")
+        if given not in continuations and given != word:
+            if word:
+                yield word, _filled(word, block, row)
             word, block = given, []
+        with at(f"line {row.line}"):
+            if not word:
+                raise TraditaError("the first candidate has no input")
+            if given and sum(map(bool, map(row.cell, used))) == 1:
+                continue
+            entry = _entry(row, layout, number)
+            if not entry.form and not (entry.parse and block):
+                raise TraditaError("this row has no candidate. Name one, or delete the row")
+        if not entry.form:
+            above = block.pop() if bare else block[-1]
+            entry = entry._replace(
+                form=above.form,
+                tokens=entry.tokens or above.tokens,
+                input_frequency=entry.input_frequency or above.input_frequency,
+            )
+        bare = not (entry.parse or any(map(row.cell, layout.constraints)))
         block.append(entry)
-    if block:
-        yield word, block
+    if word:
+        yield word, _filled(word, block, row)
 
 
-def _name(row: Row, layout: _Layout, role: str) -> str:
-    cell = row.cell(layout.columns.get(role))
+def _filled(word: str, block: list[_Entry], row: Row) -> list[_Entry]:
+    if not block:
+        raise TraditaError(
+            f"line {row.line}: /{word}/ has no candidate. Name one, or delete its row"
+        )
+    return block
+
+
+def _name(row: Row, layout: Layout, role: str) -> str:
+    cell = row.cell(layout.roles.get(role))
     return unshield(cell) if layout.shielded else cell
 
 
-def _entry(row: Row, layout: _Layout, number: Numbers) -> _Entry:
-    form = _name(row, layout, "form")
-    if not form:
-        raise TraditaError("this row has no candidate. Name one, or delete the row")
-    count = number(row.cell(layout.columns["count"]))
-    weight = row.cell(layout.columns.get("input frequency"))
-    if count < 0 or number(weight) < 0:
+def _entry(row: Row, layout: Layout, number: Numbers) -> _Entry:
+    cell, weight = (row.cell(layout.roles.get(role)) for role in ("frequency", "input_frequency"))
+    if layout.marks_winners and cell and not looks_like_number(cell):
+        count = float(cell.casefold() not in _NOT_WINNING)
+    else:
+        count = number.count(cell)
+    if count < 0 or number.count(weight) < 0:
         raise TraditaError("a frequency cannot be negative")
-    marks = tuple(
-        cell.count("*")
-        if "*" in cell and _STARS.fullmatch(cell)
-        else number(cell.rstrip("!") or cell)
-        for cell in map(row.cell, layout.constraints)
-    )
-    parse = _name(row, layout, "parse")
+    marks = tuple(map(number.marks, map(row.cell, layout.constraints)))
+    form, parse = _name(row, layout, "form"), _name(row, layout, "parse")
     return _Entry(row.line, form, parse, count, marks, number(weight) if weight else None)
 
 

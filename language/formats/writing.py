@@ -1,21 +1,26 @@
 """Write a language as OTSoft, CSV, OTGrammar, PairDistribution, or losslessly as JSON."""
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tradita.language.formats.delimited_text import shield
+import numpy as np
+
+from tradita.language.formats.delimited_text import joined_text, shield
+from tradita.language.formats.numbers import looks_like_number, number_text
 from tradita.language.formats.praat import PARSED_AS
-from tradita.language.formats.tables import OWN_HEADER
+from tradita.language.formats.table_layout import OWN_HEADER, shield_constraint
+from tradita.language.formats.tables import only_negative
 from tradita.language.formats.tradita_json import as_json
 from tradita.language.language import Language
+from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.errors import TraditaError, at, unknown
+from tradita.language.support.files import write_file
 from tradita.language.tableau import Tableau
 from tradita.language.theories import THEORIES
 
 
-def write_language(language: Language, path: str | Path) -> None:
+@checked
+def write_language(language: Language, path: FilePath, *, overwrite: bool = False) -> None:
     """Write a language in the format that the file's extension names.
 
     Parameters
@@ -23,6 +28,8 @@ def write_language(language: Language, path: str | Path) -> None:
     language : Language
     path : path
         It ends in .txt or .tsv (OTSoft), .csv, .OTGrammar, .PairDistribution or .json.
+    overwrite : bool
+        Whether to replace a file that holds something else.
 
     Examples
     --------
@@ -38,18 +45,22 @@ def write_language(language: Language, path: str | Path) -> None:
             raise unknown("extension", path.suffix, _WRITERS)
         if not language.constraints and writers[suffix] is not _pair_distribution:
             raise TraditaError("these are frequencies without tableaux: write a .PairDistribution")
-        path.write_text(writers[suffix](language), encoding="utf-8", newline="")
+        if writers[suffix] in (_otsoft, _tsv, _csv) and only_negative(language.tableaux):
+            raise TraditaError("a table of rewards alone would pass for penalties: write a .json")
+        content = writers[suffix](language).encode()
+    write_file(path, content, overwrite)
 
 
 def losses(language: Language, path: str | Path) -> list[str]:
     """Name what the language holds and the format cannot."""
     suffix = Path(path).suffix.casefold()
-    as_otsoft = _WRITERS.get(suffix) is _otsoft
+    as_otsoft = suffix in (".txt", ".tsv")
     parsed = any(t.candidates != t.forms for t in language.tableaux)
     held = {
         "constraints and violations": language.constraints and suffix == ".pairdistribution",
         "frequencies": language.has_corpus and suffix == ".otgrammar",
         "names of parses, and merges parses that have the same violations": as_otsoft and parsed,
+        "frequencies of inputs": not language.has_corpus and np.ptp(language.frequencies) > 0,
         "ranks": language.ranks and suffix != ".otgrammar",
         "fixed rankings": (language.fixed_rankings or language.a_priori) and suffix != ".otgrammar",
         "gaps of a priori rankings": language.a_priori and suffix == ".otgrammar",
@@ -58,41 +69,44 @@ def losses(language: Language, path: str | Path) -> list[str]:
     return [] if suffix == ".json" else [what for what, lost in held.items() if lost]
 
 
-def _number(value: float) -> str:
-    return repr(float(value)).removesuffix(".0")
-
-
-def _delimited(rows: Iterable[Sequence[str]], separator: str) -> str:
-    text = io.StringIO()
-    one_line = ([cell.replace("\n", " ") for cell in row] for row in rows)
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(one_line)
-    return text.getvalue()
-
-
-def _otsoft(language: Language) -> str:
-    short = language.abbreviations or language.constraints
-    rows = [["", "", "", *language.constraints], ["", "", "", *short]]
+def _otsoft(
+    language: Language,
+    corner: Sequence[str] = ("", "", ""),
+    name: Callable[[str], str] = str,
+    title: Callable[[str], str] = str,
+) -> str:
+    # A second row of numbers alone would be read as weights, unless it repeats the first.
+    both = language.constraints, language.abbreviations or language.constraints
+    if any(all(map(looks_like_number, filter(None, names))) for names in both):
+        both = language.constraints, language.constraints
+    rows = [[*corner, *map(title, names)] for names in both]
     for tableau in language.tableaux:
         counts = tableau.tokens
         for k, (form, marks) in enumerate(zip(tableau.forms, tableau.violations, strict=True)):
             count = counts.pop(form, 0.0)  # on a form's first parse only
-            rows.append(["" if k else tableau.input, form, *map(_number, (count, *marks))])
-    return _delimited(rows, "\t")
+            word = "" if k else name(tableau.input)
+            rows.append([word, name(form), *map(number_text, (count, *marks))])
+    return joined_text(rows, "\t")
+
+
+def _tsv(language: Language) -> str:
+    """OTSoft's layout for a spreadsheet. The titles in its corner say that names are shielded."""
+    return _otsoft(language, OWN_HEADER, shield, shield_constraint)
 
 
 def _csv(language: Language) -> str:
     hidden = any(
         t.candidates != t.forms or len(t.distinct_forms) < len(t.forms) for t in language.tableaux
     )
-    rows = [[*OWN_HEADER, *["hidden"] * hidden, *map(shield, language.constraints)]]
+    rows = [[*OWN_HEADER, *["hidden"] * hidden, *map(shield_constraint, language.constraints)]]
     for tableau in language.tableaux:
         counts = tableau.tokens
         for parse, form, marks in zip(
             _parses(tableau), tableau.forms, tableau.violations, strict=True
         ):
-            names = [shield(tableau.input), shield(form), _number(counts[form])]
-            rows.append([*names, *[shield(parse)] * hidden, *map(_number, marks)])
-    return _delimited(rows, ",")
+            names = [shield(tableau.input), shield(form), number_text(counts[form])]
+            rows.append([*names, *[shield(parse)] * hidden, *map(number_text, marks)])
+    return joined_text(rows, ",")
 
 
 def _parses(tableau: Tableau) -> Sequence[str]:
@@ -117,9 +131,9 @@ def _ot_grammar(language: Language) -> str:
     size = len(language.constraints)
     ranks, plasticities = language.ranks or [100] * size, language.plasticities or [1] * size
     lines = ['File type = "ooTextFile"', 'Object class = "OTGrammar 2"', ""]
-    lines += [f"<{strategy}>", f"{_number(language.leak)} ! leak", f"{size} constraints"]
+    lines += [f"<{strategy}>", f"{number_text(language.leak)} ! leak", f"{size} constraints"]
     for k, name in enumerate(language.constraints):
-        numbers = " ".join(map(_number, (ranks[k], ranks[k], plasticities[k])))
+        numbers = " ".join(map(number_text, (ranks[k], ranks[k], plasticities[k])))
         lines.append(f"constraint [{k + 1}]: {_quoted(name)} {numbers}")
     fixed = language.fixed_rankings + language.a_priori
     lines += ["", f"{len(fixed)} fixed rankings"]
@@ -130,7 +144,9 @@ def _ot_grammar(language: Language) -> str:
         lines.append(f"input [{i}]: {_quoted(tableau.input)} {len(tableau.candidates)}")
         for k, marks in enumerate(tableau.violations):
             name = tableau.forms[k] + (PARSED_AS + tableau.candidates[k]) * parsed
-            lines.append(f"   candidate [{k + 1}]: {_quoted(name)} {' '.join(map(_number, marks))}")
+            lines.append(
+                f"   candidate [{k + 1}]: {_quoted(name)} {' '.join(map(number_text, marks))}"
+            )
     return "\n".join(lines) + "\n"
 
 
@@ -138,7 +154,7 @@ def _pair_distribution(language: Language) -> str:
     if not language.has_corpus:
         raise TraditaError("this language has no frequencies of forms to write")
     pairs = [
-        f"{_quoted(tableau.input)} {_quoted(form)} {_number(count)}"
+        f"{_quoted(tableau.input)} {_quoted(form)} {number_text(count)}"
         for tableau in language.tableaux
         for form, count in tableau.tokens.items()
     ]
@@ -148,7 +164,7 @@ def _pair_distribution(language: Language) -> str:
 
 _WRITERS: dict[str, Callable[[Language], str]] = {
     ".txt": _otsoft,
-    ".tsv": _otsoft,
+    ".tsv": _tsv,
     ".csv": _csv,
     ".OTGrammar": _ot_grammar,
     ".PairDistribution": _pair_distribution,

@@ -1,7 +1,7 @@
 """The one exception for a user's mistake, and helpers that word it."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -32,6 +32,11 @@ def unknown(what: str, name: object, known: Iterable[str]) -> TraditaError:
     return TraditaError(f"unknown {what} '{name}'. Choose from: {listed}")
 
 
+def some(names: Sequence[str]) -> str:
+    """List the first few of what may be many names."""
+    return ", ".join(names[:6]) + f", and {len(names) - 6:,} more" * (len(names) > 6)
+
+
 def refuse_above(limit: float, size: float, what: str) -> None:
     """Refuse input past a stated limit."""
     if size > limit:
@@ -47,4 +52,4 @@ def at(place: object) -> Iterator[None]:
     except TraditaError as error:
         if not place:
             raise
-        raise TraditaError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None

@@ -14,14 +14,14 @@ MAX_FILE_BYTES = 64_000_000
 TEMPORARY = ".unfinished"
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int | None = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(limit and limit + 1)
     except OSError as error:
         raise TraditaError(f"cannot be read ({error.strerror})") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise TraditaError(f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+    if limit and len(data) > limit:
+        raise TraditaError(f"the file is larger than the limit of {limit // 10**6} MB")
     return data
 
 
@@ -43,3 +43,32 @@ def atomically(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: bytes, overwrite: bool = False) -> None:
+    """Write a whole file. One that holds something else is replaced only if the user said so."""
+    with reported(path):
+        path = path.resolve()  # so that a link stays a link
+        if not overwrite and path.exists() and not _holds(path, content):
+            raise already_exists(path)
+        with atomically(path) as temporary:
+            temporary.write_bytes(content)
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.stat().st_size == len(content) and path.read_bytes() == content
+
+
+def already_exists(path: Path) -> TraditaError:
+    return TraditaError(
+        f"{path} exists. Choose another name, or replace it with --force or overwrite=True"
+    )
+
+
+@contextmanager
+def reported(path: Path) -> Iterator[None]:
+    """Word a failure to write, such as a missing folder or a full disk."""
+    try:
+        yield
+    except OSError as error:
+        raise TraditaError(f"{path} cannot be written ({error.strerror})") from None

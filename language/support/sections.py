@@ -3,15 +3,34 @@
 import numbers
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
 
 from tradita.language.support.errors import TraditaError, unknown
 
 HUGE = 1_000_000  # the limit on ranks, noise, plasticity and the like
+
+
+def possible_path(path: Any) -> Any:
+    text = os.fspath(path)
+    if "\0" in text or max(map(len, Path(text).parts), default=0) > 255:
+        raise TraditaError(f"no file can have the name {text[:40]!r}")
+    return path
+
+
 FileName = Annotated[
-    str, BeforeValidator(lambda v: os.fspath(v) if isinstance(v, os.PathLike) else v)
+    str,
+    BeforeValidator(lambda v: os.fspath(v) if isinstance(v, os.PathLike) else v),
+    AfterValidator(possible_path),
 ]
 
 

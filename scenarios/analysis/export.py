@@ -21,9 +21,9 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
     """
     if results.swept:
         raise TraditaError(f"this folder {ONE_CELL_ONLY}")
-    ranks, agents = (results.table(name, replicate=replicate) for name in ("ranks", "agents"))
-    if agents.empty:
+    if replicate not in results.outcomes["replicate"].tolist():
         raise TraditaError(f"there is no replicate {replicate}")
+    ranks, agents = (results.table(name, replicate=replicate) for name in ("ranks", "agents"))
     if agent is None:
         # Under overlapping ages, only this table has a child as that childhood ended.
         if results.has("final_grammars"):
@@ -37,12 +37,14 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
         for name, content in results.files.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(content)
-        plan = Scenario.load(folder).plan()
+        scenario = Scenario.load(folder)
+        # The ranks are saved ones, so it does not matter whether the starting ranks were allowed.
+        plan, language = scenario.set({"language.a_priori": None}).plan(), scenario.language.load()
     group = _born_into(plan, replicate, own.iloc[0])
     if group.settings.production == "corpus":
         raise TraditaError(f"agent {agent} speaks from the corpus, and has no grammar")
     last = ranks.loc[ranks["agent"] == agent, "rank"].tail(len(plan.language.constraints))
-    return grammar_of(plan.language, group, group.traits, last.tolist())
+    return grammar_of(language, group, group.traits, last.tolist())
 
 
 def _born_into(plan: Plan, replicate: int, first_seen: pd.Series) -> ResolvedGroup:

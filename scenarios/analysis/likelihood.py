@@ -35,8 +35,9 @@ def fit(children: pd.DataFrame, founders: pd.DataFrame, corpus: pd.DataFrame) ->
     # With `random_input`, a founder has rows for one input only.
     first["input_share"] *= by_form.size() / founders.groupby(["replicate", "agent"]).ngroups
     table = table.join(first.rename(columns={"probability": "founders"})).reset_index()
+    totals = corpus.groupby("input")["count"].sum()
     counts = table.join(corpus.set_index(_KEYS)["count"], on=_KEYS)["count"].fillna(0)
-    table["observed"] = counts / table["input"].map(corpus.groupby("input")["count"].sum())
+    table["observed"] = counts / table["input"].map(totals).astype(float)
     columns = [*_KEYS, "input_share", "observed", "learned", "founders"]
     return table.fillna({"input_share": 0})[columns]
 

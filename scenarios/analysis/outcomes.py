@@ -15,7 +15,7 @@ def outcomes(simulation: Simulation) -> pa.Table:
     """Average the verdicts on each replicate's learners."""
     batch, latest, setup = simulation.batch, simulation.recorder.latest, simulation.setup
     count, verdicts = len(batch.replicates), simulation.verdicts()
-    rows, teachers = batch.rows[verdicts["judged"]], batch.rows[batch.teacher]
+    rows = batch.rows[verdicts["judged"]]
     judged, nobody = verdicts[rows], ~verdicts["judged"].reshape(count, -1).any(axis=1)
 
     def mean(values: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def outcomes(simulation: Simulation) -> pa.Table:
         else:
             table[name] = mean(judged[name])
     table["updates"] = mean(judged["updates"])
-    table["teacher_error_rate"] = mean_by_replicate(batch, teachers, latest["error_rate"][teachers])
+    table["teacher_error_rate"] = simulation.teacher_error_rates()
     lead = judged["teachers_competence"] - judged["jsd_competence"]
     table["surpasses_by"] = mean(lead)
     table["surpassing"] = mean(np.where(np.isnan(lead), np.nan, lead > LEAST_LEAD))

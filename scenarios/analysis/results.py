@@ -1,8 +1,9 @@
 """The results of a run: tidy tables, and what can be worked out from them."""
 
 import math
-import os
+import reprlib
 import tomllib
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
 from html import escape
@@ -15,13 +16,23 @@ import pyarrow.compute as pc
 
 from tradita.environment.measures.catalogue import TIMES
 from tradita.environment.measures.tables import plain
+from tradita.language.support.arguments import Count, FilePath, checked
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.scenarios.analysis import likelihood, statistics, transmission
 from tradita.scenarios.analysis.likelihood import Likelihood
+from tradita.scenarios.scenario import Report
 from tradita.scenarios.storage import format_1
-from tradita.scenarios.storage.folder import RESOLVED, SCENARIO, Files, open_folder, refuse_if_used
+from tradita.scenarios.storage.folder import (
+    RESOLVED,
+    SCENARIO,
+    Files,
+    holds_failed_save,
+    open_folder,
+    read_files,
+    refuse_if_used,
+)
 from tradita.scenarios.storage.manifest import Manifest
-from tradita.scenarios.storage.table_files import FORMATS, read_batches
+from tradita.scenarios.storage.table_files import FORMATS
 
 # As much of any table as the command line loads: to draw it, or only to print a summary.
 DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
@@ -31,6 +42,7 @@ _ASKED_BY = {
     "acquisition": "acquisition.threshold or acquisition.constraint",
     "curves": "a learner, and measure.sample above 0",
     "founders": "measure.forms, and measure.sample above 0",
+    "network": "at most 200,000 edges",
     "corpus": "a language with frequencies, and measure.forms",
     "change": "several generations, and measure.sample above 0",
     "lineage": "several generations, or [ages]",
@@ -70,7 +82,8 @@ class Results:
             self._tables |= format_1.missing_tables(manifest, self.settings, tables)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], most_rows: int | None = None) -> "Results":
+    @checked
+    def load(cls, folder: FilePath, most_rows: Count | None = None) -> "Results":
         """Open a results folder. This runs none of the code in it.
 
         Parameters
@@ -108,18 +121,17 @@ class Results:
         tables = {}
         for name in names:
             schema = manifest.schema(name)
-            batches = read_batches(manifest.path(folder, name), schema)
+            batches = manifest.batches(folder, name)
             whole = share == 1 or name in _SMALL
             tables[name] = pa.Table.from_batches(batches if whole else map(cut, batches), schema)
-        paths = [folder / SCENARIO, *folder.glob(RESOLVED)]
-        paths += (path for path in (folder / "inputs").rglob("*") if path.is_file())
-        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        files = read_files(folder)
         parts = [f"the first {replicates:,} replicates"] * (replicates < manifest.replicates)
         return cls(
             manifest, files, tables, " and ".join(parts + [f"one agent in {stride}"] * (stride > 1))
         )
 
-    def save(self, folder: str | os.PathLike[str], format: str = "csv") -> None:
+    @checked
+    def save(self, folder: FilePath, format: str = "csv") -> None:
         """Write the tables, the scenario and its inputs to a folder.
 
         Parameters
@@ -141,7 +153,8 @@ class Results:
             raise TraditaError(
                 f"these results hold only {self.excerpt}. Load them whole to save them"
             )
-        refuse_if_used(Path(folder))
+        if not holds_failed_save(Path(folder)):
+            refuse_if_used(Path(folder))
         manifest = replace(self.manifest, table_format=format, complete=False, tables={})
         with open_folder(Path(folder), manifest, self.files) as opened:
             for name in dict.fromkeys([*self._stored, *STATISTICS]):
@@ -151,12 +164,13 @@ class Results:
     def _arrow(self, name: str) -> pa.Table:
         if name not in self._tables and name in STATISTICS:
             self._tables[name] = statistic(name, self.outcomes, self.swept, self.outcome)
+        if name not in self._tables and name not in _ASKED_BY:
+            raise unknown("table", name, [*self._tables, *_ASKED_BY])
         if name not in self._tables:
-            raise TraditaError(
-                f"this run has no {name} table; it needs {_ASKED_BY.get(name, 'other settings')}"
-            )
+            raise TraditaError(f"this run has no {name} table; it needs {_ASKED_BY[name]}")
         return self._tables[name]
 
+    @checked
     def has(self, name: str) -> bool:
         """Say whether a table was recorded, and has any rows.
 
@@ -176,6 +190,7 @@ class Results:
         """
         return name in self._tables and len(self._tables[name]) > 0
 
+    @checked
     def table(self, name: str, *columns: str, **where: Any) -> pd.DataFrame:
         """Return a table, or some of its columns and rows.
 
@@ -204,11 +219,15 @@ class Results:
         if name in self._frames and whole:
             return self._frames[name]
         table = self._arrow(name)
-        for column in set(columns).union(where).difference(table.column_names):
-            raise unknown("column", column, table.column_names)
+        for column in *columns, *where:
+            if column not in table.column_names:
+                raise unknown("column", column, table.column_names)
         table = table.select(list(dict.fromkeys([*columns, *where]))) if columns else table
         for column, value in where.items():
-            table = table.filter(pc.field(column) == value)
+            try:
+                table = table.filter(pc.field(column) == value)
+            except (pa.ArrowException, TypeError, OverflowError):
+                raise TraditaError(f"{column} cannot be {reprlib.repr(value)}") from None
         table = table.select(columns or table.column_names)
         frame = table.cast(plain(table.schema)).to_pandas()
         return self._frames.setdefault(name, frame) if whole else frame
@@ -220,6 +239,7 @@ class Results:
     corpus = property(lambda self: self.table("corpus"), doc="The language's counts of forms.")
     change = property(lambda self: self.table("change"), doc="jsd_change in each generation.")
     lineage = property(lambda self: self.table("lineage"), doc="Who followed whom.")
+    final_grammars = property(lambda self: self.table("final_grammars"), doc="What is handed on.")
     curves = property(lambda self: self.table("curves"), doc="Learning curves for each input.")
     acquisition = property(lambda self: self.table("acquisition"), doc="Times and orders.")
     utterances = property(lambda self: self.table("utterances"), doc="The utterance log.")
@@ -246,12 +266,17 @@ class Results:
     @property
     def settings_text(self) -> str:
         """The same as `settings`, in TOML."""
-        return self.files.get(RESOLVED, self.files[SCENARIO]).decode()
+        return self.files.get(RESOLVED, self.files[SCENARIO]).decode(errors="replace")
 
     @cached_property
     def settings(self) -> dict[str, Any]:
         """The scenario that was run, with its defaults spelled out, as nested dicts."""
-        return tomllib.loads(self.settings_text)
+        try:
+            settings = tomllib.loads(self.settings_text)
+            Report.checked(settings.get("report", {}))
+        except (tomllib.TOMLDecodeError, TraditaError) as error:
+            raise TraditaError(f"the saved scenario is damaged ({error})") from None
+        return settings
 
     @property
     def outcome(self) -> str:
@@ -263,6 +288,7 @@ class Results:
         """The first cell's value of each swept key."""
         return {key: self.outcomes[key].iloc[0] for key in self.swept}
 
+    @checked
     def cell(self, name: str, labels: dict[str, Any] | None = None) -> pd.DataFrame:
         """Return one cell's part of a table.
 
@@ -287,7 +313,7 @@ class Results:
         for key, value in labels.items():
             if key not in self.swept:
                 raise unknown("swept key", key, self.swept)
-            if value not in set(self.outcomes[key]):
+            if not isinstance(value, Hashable) or value not in set(self.outcomes[key]):
                 raise unknown(f"value of {key}", value, map(str, self.outcomes[key].unique()))
             table = table[table[key] == value]
         if missing := [key for key in self.swept if key not in labels]:
@@ -296,6 +322,7 @@ class Results:
             )
         return table
 
+    @checked
     def compare(self, measure: str) -> pd.DataFrame:
         """Test each two cells that differ in one key, replicate against the same replicate.
 
@@ -317,8 +344,8 @@ class Results:
               a    b  pairs
         0  0.01  1.0      5
         """
-        if measure not in self.outcomes:
-            raise unknown("measure", measure, self.outcomes.columns)
+        if measure not in (known := self.outcomes.columns.drop(self.swept)):
+            raise unknown("measure", measure, known)
         if measure in TIMES and self.outcomes[measure].isna().all():
             raise TraditaError(
                 'no time was tested for. Run again with convergence.test = "round" or "update"'
@@ -330,6 +357,7 @@ class Results:
         """Each agent's language at each generation's end: the likeliest form for each input."""
         return transmission.languages(self.forms, self.swept)
 
+    @checked
     def transitions(self, labels: dict[str, Any] | None = None) -> transmission.Transitions:
         """Estimate how often a teacher of one language is followed by a teacher of another.
 
@@ -352,6 +380,7 @@ class Results:
         labelled = transmission.languages(self.cell("forms", labels), [])
         return transmission.transitions(labelled, self.cell("agents", labels))
 
+    @checked
     def fit(self, labels: dict[str, Any] | None = None) -> pd.DataFrame:
         """Set what the last children learned beside the corpus, and beside the founders' speech.
 
@@ -390,8 +419,14 @@ class Results:
             {"input": str, "form": str}
         )
 
-    def likelihood(self) -> Likelihood:
-        """Score the first cell's corpus under the last children's mean speech.
+    @checked
+    def likelihood(self, labels: dict[str, Any] | None = None) -> Likelihood:
+        """Score the corpus under the last children's mean speech.
+
+        Parameters
+        ----------
+        labels : dict, optional
+            In a sweep, the cell. By default the first.
 
         Returns
         -------
@@ -404,9 +439,13 @@ class Results:
         >>> round(tradita.run("coda.csv").likelihood().tokens)
         130
         """
-        if (corpus := self._corpus(self.first_cell)).empty:
-            raise TraditaError("a likelihood needs a language with frequencies, and measure.forms")
-        return likelihood.likelihood(self.fit(self.first_cell), corpus)
+        labels = labels or self.first_cell
+        if (corpus := self._corpus(labels)).empty:
+            raise TraditaError(
+                "no corpus was recorded. A likelihood needs a language with frequencies, and "
+                "measure.forms"
+            )
+        return likelihood.likelihood(self.fit(labels), corpus)
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name} ({len(table):,})" for name, table in self._tables.items())

@@ -72,6 +72,8 @@ def run_on_cluster(
 
     with ExitStack() as stack:
         client = scheduler
+        if not isinstance(scheduler, str | distributed.Client):
+            raise TraditaError("scheduler: should be a Dask client, or the address of a scheduler")
         if isinstance(scheduler, str):
             try:
                 client = stack.enter_context(

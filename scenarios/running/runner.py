@@ -1,7 +1,6 @@
 """Run a scenario: into memory, or into a folder that a stopped run can take up again."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,16 +10,19 @@ import pyarrow as pa
 
 from tradita.agents.engine.threads import Threads
 from tradita.environment.plan import Plan
-from tradita.language.support.errors import TraditaError, unknown
+from tradita.environment.simulation import Simulation
+from tradita.language.support.arguments import Count, FilePath, checked
+from tradita.language.support.errors import TraditaError
+from tradita.language.support.sections import one_of
 from tradita.scenarios.analysis.results import STATISTICS, Results, statistic
 from tradita.scenarios.cells import Cell, idle_notes
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.executors import Deliver, Progress, run_here, run_on_cluster
 from tradita.scenarios.running.jobs import TABLES, Job, Tables, split, tables_of
 from tradita.scenarios.running.snapshot import fingerprint, snapshot
-from tradita.scenarios.scenario import Scenario
-from tradita.scenarios.storage.folder import open_folder
-from tradita.scenarios.storage.manifest import Manifest
+from tradita.scenarios.scenario import Scenario, Source, as_scenario
+from tradita.scenarios.storage.folder import open_folder, read_files
+from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.scenarios.storage.saved_population import kinds_of_grammar
 from tradita.scenarios.storage.table_files import FORMATS
 
@@ -33,10 +35,8 @@ log = logging.getLogger("tradita")
 class Study:
     """A scenario that has been read and checked, and cut into jobs."""
 
-    def __init__(self, scenario: Scenario | str | os.PathLike[str]) -> None:
-        self.scenario = scenario = (
-            scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
-        )
+    def __init__(self, scenario: Source) -> None:
+        self.scenario = scenario = as_scenario(scenario)
         self.cells = scenario.cells()
         self.files = snapshot(scenario, self.cells)
         self.jobs = split(self.cells, scenario.replicates)
@@ -85,12 +85,28 @@ class Study:
         self._note(warnings.after_running(self.cells, results.outcomes))
         return results
 
+    def _is_scenario_of(self, folder: Path) -> bool:
+        """Whether the scenario was loaded from this folder, and has not been changed since."""
+        try:
+            return self.scenario.settings() == Scenario.load(folder).settings()
+        except TraditaError:
+            return False
+
     def to_folder(
-        self, out: Path, format: str, workers: int | None, scheduler: Any, progress: Progress | None
+        self,
+        out: Path,
+        format: str | None,
+        workers: int | None,
+        scheduler: Any,
+        progress: Progress | None,
     ) -> bool:
         """Say whether there was anything left to do."""
-        if format not in FORMATS:
-            raise unknown("format", format, FORMATS)
+        begun = Manifest.read(out) if (out / MANIFEST).is_file() else None
+        format = one_of("format", format or (begun.table_format if begun else "csv"), FORMATS)
+        if begun and self._is_scenario_of(out):
+            # A copy of a copy would differ in its paths, and so pass for another scenario.
+            self.files = read_files(out)
+            self.manifest.fingerprint = fingerprint(self.files)
         self.manifest.table_format, cores = format, Threads(workers).workers
         with open_folder(out, self.manifest, self.files) as folder:
             if folder.manifest.complete:
@@ -131,27 +147,29 @@ def _spoken_corpus(plan: Plan) -> float:
     )
 
 
+@checked
 def run(
-    scenario: Scenario | str | os.PathLike[str],
-    out: str | os.PathLike[str] | None = None,
+    scenario: Source,
+    out: FilePath | None = None,
     *,
-    workers: int | None = None,
+    workers: Count | None = None,
     scheduler: Any = None,
-    format: str = "csv",
+    format: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Results:
     """Run every replicate of every cell. The same seed gives the same tables wherever they run.
 
     Parameters
     ----------
-    scenario : Scenario, or whatever `Scenario.load` takes
+    scenario : Scenario, a dict of its settings, or whatever `Scenario.load` takes
     out : path, optional
         A folder for the results. Work goes there as it is finished, and the same call carries
         on after an interruption. By default everything stays in memory.
     workers : int, optional
         Cores to use. By default, all.
     scheduler : Dask client or address, optional
-    format : {"csv", "parquet"}
+    format : {"csv", "parquet"}, optional
+        By default "csv", or that of the run that is carried on.
     progress : function, optional
         It is called with each further number of runs that are done.
 
@@ -167,6 +185,8 @@ def run(
     """
     study = Study(scenario)
     if out is None:
+        if format is not None:
+            raise TraditaError("format: without `out`, nothing is written")
         return study.in_memory(workers, scheduler, progress)
     study.to_folder(Path(out), format, workers, scheduler, progress)
     return Results.load(out)
@@ -190,6 +210,8 @@ def results_of(model: "Community") -> Results:
     >>> tradita.results_of(model).agents["round"].tolist()
     [0, 0, 1, 1]
     """
+    if not isinstance(getattr(model, "simulation", None), Simulation):
+        raise TraditaError("model: should be a tradita.Community")
     plan, simulation = model.plan, model.simulation
     if not any(
         c["generation"][0] == simulation.generation for c in simulation.recorder.chunks["agents"]

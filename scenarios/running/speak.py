@@ -1,28 +1,30 @@
 """What a scenario's first teacher says, at the scenario's speed or at a range of speeds."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from tradita.agents.engine import streams
 from tradita.agents.grammar import grammar_of
 from tradita.environment.idle_settings import tell_of_idle_keys
 from tradita.environment.plan import Plan
+from tradita.language.support.arguments import Count, checked
 from tradita.language.support.errors import TraditaError
-from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.scenario import Source, as_scenario
 
-SPEEDS = (3, 1.5, 1, 0.5, 0.3, 0.1, 0.03, 0.01)
+SPEEDS = [3, 1.5, 1, 0.5, 0.3, 0.1, 0.03, 0.01]
 
 
+@checked
 def speak(
-    scenario: Scenario | str | os.PathLike[str],
+    scenario: Source,
     *,
-    samples: int | None = None,
-    t_steps: Sequence[float] | None = None,
-    workers: int | None = None,
+    samples: Count | None = None,
+    t_steps: Annotated[list[float], Field(min_length=1)] | None = None,
+    workers: Count | None = None,
 ) -> pd.DataFrame:
     """Return the first teacher's output distribution as a table.
 
@@ -49,8 +51,7 @@ def speak(
     >>> said["probability"].round(2).tolist()
     [0.48, 0.27]
     """
-    if not isinstance(scenario, Scenario):
-        scenario = Scenario.load(scenario)
+    scenario = as_scenario(scenario)
     plan = scenario.plan()
     tell_of_idle_keys(plan, "teachers")
     if t_steps is None:

@@ -1,6 +1,6 @@
 """What a user must be told about a run, although nothing is wrong with the settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,10 @@ from tradita.agents.engine import streams
 from tradita.agents.engine.threads import Threads
 from tradita.agents.groups import ResolvedGroup
 from tradita.agents.population import Population
+from tradita.environment.network.edges import notes_of
 from tradita.environment.network.membership import named_groups
 from tradita.environment.plan import Plan
+from tradita.language.support.errors import some
 from tradita.scenarios.cells import Cell
 
 _GRAMMARS, _INPUTS = 30, 100  # how many of each are searched for a second local optimum
@@ -22,6 +24,8 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
     for cell in cells:
         plan = cell.plan
         notes += plan.language.notes
+        if plan.graph is not None:
+            notes += [*notes_of(plan.graph), *_hearing_nobody(plan)]
         asked = sum(group.count for group, _ in named_groups(plan.setup))
         if asked != plan.size and any(g.given("count") for g in plan.setup.children) and plan.graph:
             children = plan.size - plan.teachers
@@ -38,6 +42,16 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
                 later = group.teacher and (plan.setup.generations > 1 or plan.setup.ages)
                 notes.append(_cannot_err_note(str(group.settings.name), bool(later)))
     return list(dict.fromkeys(notes))
+
+
+def _hearing_nobody(plan: Plan) -> Iterator[str]:
+    wiring = plan.wiring(1)
+    if names := [str(wiring.nodes[place]) for place in plan.hearing_nobody(wiring)]:
+        whom = "nobody" if plan.setup.network.peer_weight else "no teacher, and peer_weight is 0"
+        yield (
+            f"These are left out of the learners, because they hear {whom}: {some(names)}. "
+            "To make one a teacher, list that node in teachers.nodes."
+        )
 
 
 def _ignores_the_corpus(plan: Plan, group: ResolvedGroup) -> bool:

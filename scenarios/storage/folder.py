@@ -9,8 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from tradita.language.support.errors import TraditaError
-from tradita.language.support.files import TEMPORARY, atomically
+from tradita.language.support.errors import TraditaError, at
+from tradita.language.support.files import TEMPORARY, atomically, read_bytes, reported
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.scenarios.storage.table_files import BATCH_ROWS, write_table
 
@@ -29,7 +29,12 @@ class Folder:
         return self.path / _PARTS / f"{job}.zip"
 
     def has_part(self, job: int) -> bool:
-        return self._part(job).exists()
+        """Whether a job's tables are there and undamaged."""
+        try:
+            with zipfile.ZipFile(self._part(job)) as archive:
+                return "outcomes" in archive.namelist() and archive.testzip() is None
+        except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile):
+            return False
 
     def write_part(self, job: int, tables: Mapping[str, pa.Table]) -> None:
         self._part(job).parent.mkdir(exist_ok=True)
@@ -80,16 +85,33 @@ def locked(path: Path) -> Iterator[None]:
     """Make the folder if need be, and keep other runs out of it."""
     if path.exists() and not path.is_dir():
         raise TraditaError(f"{path} is a file. Name a folder for the results")
-    path.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path / _LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise TraditaError(f"{path} is in use by another run") from None
+    with reported(path):
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise TraditaError(f"{path} is in use by another run") from None
     try:
         yield
     finally:
         lock.release()
+
+
+def read_files(folder: Path) -> Files:
+    """Read a folder's scenario and its inputs."""
+    paths = [folder / SCENARIO, *folder.glob(RESOLVED), *(folder / "inputs").rglob("*")]
+    files = {}
+    for path in (p for p in paths if not p.is_dir() and p.name[0] != "." and p.suffix != TEMPORARY):
+        with at(path):
+            files[path.relative_to(folder).as_posix()] = read_bytes(path, limit=None)
+    return files
+
+
+def holds_failed_save(path: Path) -> bool:
+    """Whether a folder is unfinished, and has no finished work of a run that could be lost."""
+    begun = (path / MANIFEST).is_file() and not Manifest.read(path).complete
+    return begun and not (path / _PARTS).exists()
 
 
 def refuse_if_used(path: Path) -> None:

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from tradita.agents.groups import RANK_KEYS
 from tradita.agents.settings import GRAMMAR_KEYS, Annealing
 from tradita.scenarios.storage.manifest import Manifest
-from tradita.scenarios.storage.table_files import read_batches
 
 
 def as_it_was_meant(settings: dict[str, Any]) -> dict[str, Any]:
@@ -19,7 +18,12 @@ def as_it_was_meant(settings: dict[str, Any]) -> dict[str, Any]:
 
     A spelled-out production would keep `--set` from switching a group to annealing.
     """
-    changed = settings | {"convergence": settings.get("convergence", {}) | {"criterion": "poster"}}
+    test = {
+        k: v for k, v in settings.get("convergence", {}).items() if (k, v) != ("test", "measure")
+    }
+    changed = settings | {"convergence": test | {"criterion": "poster"}}
+    if "a_priori" in settings.get("language", {}):  # there was no gap, and its ranks may leave none
+        changed["language"] = settings["language"] | {"a_priori_gap": 0}
     if settings.get("sweep") or settings.get("conditions"):
         return changed
     for section in "teachers", "children":
@@ -94,8 +98,7 @@ def _at_the_end(folder: Path, manifest: Manifest, name: str, *other_roles: str) 
         np.maximum.at(end, replicate[is_child], time[is_child])
         return table.filter(time >= end[replicate])
 
-    schema = manifest.schema(name)
-    batches = read_batches(manifest.path(folder, name), schema)
+    batches = manifest.batches(folder, name)
     table = latest(pa.concat_tables([latest(pa.Table.from_batches([b])) for b in batches]))
     lines = table.to_pandas()
     lines = lines[lines["role"].isin(["child", *other_roles])]

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from tradita.environment.measures.tables import plain
+from tradita.language.support.arguments import checked_value
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.files import atomically
 from tradita.scenarios.storage.table_files import read_batches
@@ -49,9 +51,17 @@ class Manifest:
     def path(self, folder: Path, table: str) -> Path:
         return folder / f"{Path(table).name}.{self.table_format}"
 
+    def batches(self, folder: Path, table: str) -> Iterator[pa.RecordBatch]:
+        """Read a table, and refuse it if it has been cut short."""
+        path, rows = self.path(folder, table), 0
+        for batch in read_batches(path, self.schema(table)):
+            rows += len(batch)
+            yield batch
+        if rows < (expected := self.tables[table]["rows"]):
+            raise TraditaError(f"{path} is cut short: it has {rows:,} of its {expected:,} rows")
+
     def read_table(self, folder: Path, table: str) -> pa.Table:
-        schema = self.schema(table)
-        return pa.Table.from_batches(read_batches(self.path(folder, table), schema), schema)
+        return pa.Table.from_batches(self.batches(folder, table), self.schema(table))
 
     def as_json(self) -> str:
         return json.dumps(asdict(self), indent=1, ensure_ascii=False)
@@ -70,10 +80,15 @@ class Manifest:
                         f"this folder has format {fields['format_version']}, from a newer Tradita; "
                         f"this one reads up to format {FORMAT_VERSION}. Upgrade to open it"
                     )
-                return cls(**fields)
+                manifest = checked_value(MANIFEST, cls, fields)
+                for table in manifest.tables:
+                    manifest.schema(table)
+                return manifest
             except OSError:
                 raise TraditaError(f"this is not a results folder: it has no {MANIFEST}") from None
-            except (json.JSONDecodeError, UnicodeError, KeyError, TypeError) as error:
+            except TraditaError:
+                raise
+            except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise TraditaError(f"{MANIFEST} is damaged ({error})") from None
 
     @classmethod

@@ -1,5 +1,6 @@
 """Tables on disk, as CSV or Parquet, written and read a batch at a time."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -68,5 +69,9 @@ def read_batches(path: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
             parsing = csv.ParseOptions(newlines_in_values=True)
             for batch in csv.open_csv(path, parse_options=parsing, convert_options=converting):
                 yield _rename(batch, unshield)
+            with path.open("rb") as file:
+                file.seek(-1, os.SEEK_END)
+                if file.read() not in b"\r\n":
+                    raise TraditaError("this table is cut short: its last line has no end")
         except (OSError, pa.ArrowException) as error:
             raise TraditaError(f"this table is missing or damaged ({error})") from None

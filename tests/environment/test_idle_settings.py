@@ -51,6 +51,12 @@ CASES = [
         {"teachers": [TWO_GROUPS[0] | {"count": 0}, TWO_GROUPS[1]]},
         {"teachers": TWO_GROUPS},
     ),
+    (
+        "teachers.a.prestige",
+        [2, 50],
+        {"teachers": TWO_GROUPS, "network.kind": "families", "network.peer_weight": 0},
+        {"teachers": TWO_GROUPS},
+    ),
     ("children.prestige", [2, 50], {}, {"network.kind": "complete"}),
 ]
 
@@ -78,7 +84,7 @@ def test_a_key_that_acts_in_one_cell_may_be_swept():
 
 
 def test_conditions_that_differ_only_in_idle_keys_are_refused():
-    conditions = [{"name": "a"}, {"name": "b", "children.q": 4}]
+    conditions = [{"name": "a", "rounds": 1}, {"name": "b", "rounds": 1, "children.q": 4}]
     with pytest.raises(tradita.TraditaError, match=r"children\.q has no effect"):
         tradita.run(BASE.set({"conditions": conditions}))
 
@@ -87,6 +93,7 @@ def test_conditions_that_differ_only_in_idle_keys_are_refused():
     ("key", "values"),
     [
         ("children.noise", [1, 1.0]),
+        ("children.plasticity", [1, [1]]),
         ("children.theory", ["ot", "OT"]),
         ("children.rule", ["boersma", "Symmetric all"]),
     ],

@@ -79,7 +79,7 @@ def graph(model: Watched, chosen: Speaker) -> bytes:
     axes = _blank(model, "graph", (0, 0.07, 0.84, 0.93))
     size = network.draw_edges(axes, model.graph, model.places)
     # The scale is that of the worst moment so far, so that colours can be seen to fade.
-    worst = max(chunk["jsd"].max() for chunk in model.simulation.recorder.chunks["agents"])
+    worst = max(np.nanmax(chunk["jsd"]) for chunk in model.simulation.recorder.chunks["agents"])
     scale = Normalize(0, max(worst, 0.1))
     _key(model, axes).vmax = scale.vmax
     for role in "teacher", "child":

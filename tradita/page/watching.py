@@ -1,7 +1,6 @@
 """The community behind a page, and what can be downloaded of it."""
 
 import io
-import os
 import tempfile
 import threading
 import zipfile
@@ -22,18 +21,18 @@ from tradita.scenarios.cells import Cell
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.runner import results_of
 from tradita.scenarios.running.snapshot import snapshot
-from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.scenario import Scenario, Source, as_scenario
 from tradita.scenarios.storage.folder import SCENARIO
 
 MAX_WATCHED, MAX_WATCHED_EDGES = 10_000, 500_000
 
 
-def offered(source: Scenario | str | os.PathLike[str]) -> dict[str, Scenario]:
+def offered(source: Source) -> dict[str, Scenario]:
     """Give the scenarios to choose from, by name, the user's first."""
     builtin = {name: Scenario.load(path) for name, path in builtin_scenarios().items()}
     if source in list(builtin) and not Path(str(source)).is_file():
         return {str(source): builtin[str(source)]} | builtin
-    own = source if isinstance(source, Scenario) else Scenario.load(source)
+    own = as_scenario(source)
     return {f"{own.name} (yours)": own} | builtin
 
 

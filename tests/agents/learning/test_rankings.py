@@ -8,9 +8,9 @@ import pytest
 import tradita
 from tests.helpers import (
     CODA,
+    FILES,
     learner,
     one_tableau,
-    study,
 )
 from tradita.language.theories import THEORIES
 
@@ -19,7 +19,9 @@ CHAIN = one_tableau([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]], a_priori=((1, 2)
 
 @pytest.mark.parametrize("theory", ["ot", "q-hg", "hg", "linear-ot", "exponential-hg"])
 def test_an_a_priori_ranking_holds_under_noise_against_the_data(theory):
-    results = tradita.run(study("apriori", **{"children.theory": theory}))
+    results = tradita.run(
+        tradita.Scenario.load(FILES / "apriori.toml").set({"children.theory": theory})
+    )
     assert results.fit().set_index("form")["learned"]["tak"] < 0.003
     ranks = results.table("ranks", role="child")["rank"].to_numpy().reshape(-1, 2)
     gap = 20 if theory in ("ot", "q-hg") else 10
@@ -28,7 +30,9 @@ def test_an_a_priori_ranking_holds_under_noise_against_the_data(theory):
 
 
 def test_without_noise_weights_need_no_gap_and_the_floor_holds_too():
-    results = tradita.run(study("apriori", **{"children.theory": "maxent"}))
+    results = tradita.run(
+        tradita.Scenario.load(FILES / "apriori.toml").set({"children.theory": "maxent"})
+    )
     higher, lower = results.table("ranks", role="child")["rank"].to_numpy().reshape(-1, 2).T
     assert (higher >= lower).all() and (lower >= 0).all()
     assert results.fit()["learned"].tolist() == pytest.approx([0.5, 0.5], abs=0.08)
@@ -92,3 +96,10 @@ def test_maxent_weights_start_at_0_and_stay_there_or_above():
 
     assert set(weights()) == {0}
     assert weights(rank_floor=-1000).iloc[-1] < -3
+
+
+def test_a_matrix_whose_names_stand_elsewhere_is_not_taken_for_an_empty_one(tmp_path):
+    (tmp_path / "matrix.csv").write_text("Max,NoCoda,\n1,,NoCoda\n,,Max")
+    language = {"file": FILES / "apriori-tableaux.txt", "a_priori": tmp_path / "matrix.csv"}
+    with pytest.raises(tradita.TraditaError, match="no matrix found"):
+        tradita.Scenario(language=language).plan()

@@ -6,8 +6,10 @@ import pytest
 import tradita
 from tests.helpers import (
     COIN,
+    NORTH_AND_SOUTH,
     assert_same_tables,
     study,
+    towns,
 )
 from tradita.scenarios.analysis.export import learned_grammar
 
@@ -126,3 +128,47 @@ def test_convert_exports_a_child_who_has_finished_childhood(cli, tmp_path):
     )
     assert grammar.theory == "hg"
     assert grammar.ranks in set(grown.groupby("agent")["rank"].agg(tuple))
+
+
+def test_a_slight_edge_between_towns_has_a_slight_effect():
+    graph = towns(north=(3, 2), south=(3, 12))
+    graph.add_edge("north teacher 0", "south teacher 0", weight=1e-9)
+    scenario = tradita.Scenario(
+        language=COIN,
+        network=graph,
+        teachers=NORTH_AND_SOUTH,
+        children={"noise": 0, "plasticity": 1},
+        ages={"childhood": 1, "lifespan": 40},
+        rounds=30,
+    )
+    results = tradita.run(scenario)
+    assert results.outcomes["jsd_change"].item() == 0
+    teachers = results.table("agents", role="teacher")
+    assert (teachers["node"].str[:5] == teachers["group"]).all()
+
+
+def test_a_founder_who_is_still_teaching_hands_on_that_place(tmp_path):
+    scenario = tradita.Scenario(
+        language=COIN,
+        network="families",
+        teachers=NORTH_AND_SOUTH,
+        children={"count": 4, "noise": 0, "plasticity": 1},
+        ages={"childhood": 2, "lifespan": 60},
+        rounds=5,
+    )
+    tradita.run(scenario, tmp_path)
+    groups = [{"name": name, "population": tmp_path} for name in ("south", "north")]
+    teachers = tradita.Community(scenario.set({"teachers": groups})).agents_by_type[tradita.Teacher]
+    assert [(t.group, t.speak("w")) for t in teachers] == [("south", "c0"), ("north", "c1")]
+
+
+def test_a_run_in_which_no_child_was_recorded_still_has_a_report(cli, tmp_path):
+    (tmp_path / "it.toml").write_text(
+        'language = "dutch-syllables"\nrounds = 1\nages = {childhood = 5, lifespan = 10}'
+    )
+    printed = cli("run", "it.toml")
+    assert not printed.failed
+    results = tradita.Results.load("results/it")
+    assert results.fit().empty
+    with pytest.raises(tradita.TraditaError, match="no child's speech was recorded"):
+        results.likelihood()

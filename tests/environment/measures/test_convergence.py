@@ -14,8 +14,8 @@ from tests.helpers import (
     one_tableau,
     study,
 )
+from tradita.environment.measures.convergence.posters_test import least_divergence
 from tradita.environment.measures.divergence import divergence
-from tradita.environment.measures.posters_test import least_divergence
 
 
 def test_the_bound_that_ends_a_test_early_never_exceeds_the_full_jsd():
@@ -138,3 +138,17 @@ def test_the_posters_test_is_read_off_each_measurement():
     child = results.table("agents", role="child")
     assert (child["converged"] == (child["jsd"] <= child["jsd_floor"])).all()
     assert results.outcomes["heard_to_converge"].item() == child.query("converged")["heard"].min()
+
+
+def test_a_model_stepped_by_hand_is_tested_as_it_stands():
+    model = tradita.Community(
+        tradita.Scenario(language="irregular", children={"ranks": {"C2": 130, "C1": 150}}, rounds=2)
+    )
+    model.step()
+    assert tradita.results_of(model).outcomes["converged"].item()
+    model.step()
+    model.agent_at(1).ranks["C3"] = 500
+    model.step()
+    assert not (
+        model.agent_at(1).converged or tradita.results_of(model).outcomes["converged"].item()
+    )

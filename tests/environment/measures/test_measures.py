@@ -101,3 +101,18 @@ def test_a_clone_has_mastered_every_input_however_varied_the_speech():
         acquisition={"threshold": 0.99},
     )
     assert tradita.run(scenario).acquisition["heard"].tolist() == [0] * 9
+
+
+def test_the_teachers_error_rate_is_that_of_all_the_generations():
+    teachers = {"noise": 0, "annealing": {"t_step": 3}}
+    scenario = tradita.Scenario(
+        language="fast-speech",
+        teachers=teachers,
+        children={"plasticity": 1},
+        generations=8,
+        rounds=1,
+    )
+    results = tradita.run(scenario)
+    rates = results.table("agents", role="teacher", round=1)["error_rate"]
+    assert results.outcomes["teacher_error_rate"].item() == pytest.approx(rates.mean())
+    assert rates.nunique() > 1

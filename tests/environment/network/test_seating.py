@@ -37,14 +37,34 @@ def test_speakers_are_drawn_by_edge_weight_prestige_and_peer_weight():
     assert set(log.loc[log["agent"] == "d", "speaker"]) == {"a"}
 
 
-def test_a_users_graph_is_kept_and_a_child_who_hears_nobody_is_named():
+def test_a_users_graph_is_kept():
     model = tradita.Community(SMALL, graph=nx.karate_club_graph())
     assert nx.utils.edges_equal(model.graph.edges, nx.karate_club_graph().edges)
     assert len(model.agents) == 34
-    graph = nx.DiGraph([("Ann", "Bo"), ("Cy", "Bo")])
-    graph.nodes["Ann"]["role"] = "teacher"
-    with pytest.raises(tradita.TraditaError, match="'Cy' hears nobody"):
-        tradita.Community(SMALL, graph=graph)
+
+
+@pytest.mark.parametrize("ages", [None, {"childhood": 1, "lifespan": 3}])
+def test_a_person_who_hears_nobody_is_left_out_of_the_learners(ages):
+    graph = nx.Graph([("Ann", "Bo")])
+    scenario = SMALL.set(
+        {"teachers.nodes": ["Ann"], "generations": 2, "ages": ages, "replicates": 2}
+    )
+    without = tradita.run(scenario.set({"network.graph": graph.copy()}))
+    graph.add_node("Cy")
+    results = tradita.run(scenario.set({"network.graph": graph}))
+    assert "left out of the learners, because they hear nobody: Cy." in " ".join(results.notes)
+    assert results.table("agents", node="Cy")["jsd"].isna().all()
+    assert "Cy" not in {*results.lineage["child_node"], *results.final_grammars["node"]}
+    assert results.outcomes["updates"].mean() == pytest.approx(
+        without.outcomes["updates"].mean(), rel=0.3
+    )
+    assert len(results.forms) == len(without.forms)
+    assert tradita.figures(results)
+
+
+def test_a_graph_on_which_no_learner_hears_anybody_is_refused():
+    with pytest.raises(tradita.TraditaError, match="no learner hears anybody"):
+        tradita.Community(SMALL.set({"teachers.count": 1}), graph=nx.empty_graph(3))
 
 
 @pytest.mark.parametrize(("place", "node"), [("hubs", {0}), ("edge", {1, 2, 3, 4})])

@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tradita
@@ -64,15 +64,6 @@ AS_SAVED = {
     "stars": text(ROWS).replace("\t2\t", "\t**!\t").encode(),
     "ot-help": (text(ROWS) + "[end of tableaux]\n[minimal weight]\t1\n").encode(),
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def reading(content, reader=tradita.read_language):
-        (tmp_path / "file").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return reader(tmp_path / "file")
-
-    return reading
 
 
 @pytest.mark.parametrize("how", AS_SAVED)
@@ -132,15 +123,20 @@ REFUSED = {
     "praat__Infant_binary.OTGrammar": "Save as text file",
 }
 DIFFERENT = {
+    "moorecantwell__useListed_input": {"total_frequency": 456},  # inputs count by their tab.prob
     "mayer__sample_hu_wug.txt": {"inputs": 1642, "candidates": 3284},  # repeated inputs are merged
     "staubs__manual-hidden.txt": {"total_frequency": 2},  # a form counts once for all its parses
 }
 
 
-def test_the_corpus_gives_the_manifests_counts(corpus):
+@pytest.mark.parametrize(("folder", "least"), [(".", 40), ("../cases/real", 4)])
+def test_the_corpus_gives_the_manifests_counts(corpus, folder, least):
+    if not (corpus := corpus / folder).is_dir():
+        pytest.skip(f"there is no folder {folder} beside TRADITA_CORPUS")
     manifest = pd.read_csv(corpus / "MANIFEST.tsv", sep="\t", index_col="file")
-    manifest = manifest[~manifest["format"].str.contains(":")]
-    assert len(manifest) > 40
+    if "format" in manifest:
+        manifest = manifest[~manifest["format"].str.contains(":")]
+    assert len(manifest) >= least
     for file, row in manifest.iterrows():
         if file in REFUSED:
             with pytest.raises(tradita.TraditaError, match=REFUSED[file]):
@@ -155,9 +151,12 @@ def test_the_corpus_gives_the_manifests_counts(corpus):
         ), file
 
 
-names = st.text("abʃé'\"ˈ*=-+@,;|#![]<> 01.", min_size=1, max_size=5).filter(
-    lambda s: s == s.strip()
+TITLES = (
+    "Parse Input Weight output hidden 'hidden frequency Count H eH P N surface tab.prob NA w 2.5"
 )
+names = st.sampled_from(TITLES.split()) | st.text(
+    "abʃé'\"ˈ*=-+@,;|#![]<> 01.", min_size=1, max_size=5
+).filter(lambda s: s == s.strip())
 
 
 @st.composite
@@ -168,7 +167,13 @@ def languages(draw):
     constraints, tableaux = distinct(4), []
     for word in distinct(3):
         forms = distinct(4)
-        marks = np.array([[draw(st.integers(0, 12)) for _ in constraints] for _ in forms], float)
+        marks = np.array(
+            [
+                [draw(st.sampled_from([0, 1, 2, 12, 0.5, 1.125])) for _ in constraints]
+                for _ in forms
+            ],
+            float,
+        )
         observed = {form: draw(st.sampled_from([1, 0.25, 1.125, 1234, 1e-7])) for form in forms}
         tableaux.append(
             tradita.Tableau(word, forms, marks, forms, sum(observed.values()), observed)
@@ -177,15 +182,19 @@ def languages(draw):
     return tradita.Language(constraints, tuple(tableaux), ranks=ranks, theory="hg")
 
 
-@pytest.mark.parametrize("suffix", [".txt", ".csv", ".json", ".OTGrammar"])
+@pytest.mark.parametrize("suffix", [".txt", ".tsv", ".csv", ".json", ".OTGrammar"])
+@settings(max_examples=300)
 @given(language=languages())
 def test_round_trips(suffix, language, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / f"language{suffix}"
-    tradita.write_language(language, path)
+    if suffix == ".OTGrammar":  # Praat counts in whole numbers
+        whole = [replace(t, violations=t.violations.round()) for t in language.tableaux]
+        language = replace(language, tableaux=whole)
+    tradita.write_language(language, path, overwrite=True)
     again = tradita.read_language(path)
     if suffix == ".OTGrammar":
         assert (again.ranks, again.theory) == (language.ranks, "hg")
-        tradita.write_language(language, path.with_suffix(".PairDistribution"))
+        tradita.write_language(language, path.with_suffix(".PairDistribution"), overwrite=True)
         again = again.with_frequencies(tradita.read_language(path.with_suffix(".PairDistribution")))
     assert essence(again) == essence(language)
 

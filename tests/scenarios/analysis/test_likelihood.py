@@ -1,12 +1,15 @@
 """The likelihood of a corpus, against values worked by hand."""
 
 import math
+from dataclasses import replace
 
 import pytest
+from scipy import stats
 
 import tradita
 from tests.helpers import (
     CODA,
+    COIN,
 )
 
 
@@ -32,3 +35,16 @@ def test_with_no_corpus_nothing_is_observed():
     assert results.fit()["observed"].isna().all()
     with pytest.raises(tradita.TraditaError, match="needs a language with frequencies"):
         results.likelihood()
+
+
+def test_a_rare_form_is_not_missed_by_chance():
+    language = replace(
+        COIN, tableaux=[replace(COIN.tableaux[0], observed={"c0": 2000, "c1": 1}, frequency=2001)]
+    )
+    chance = stats.norm.cdf(-9.3 / 8**0.5)
+    expected = 2000 * math.log(1 - chance) + math.log(chance)
+    for seed in range(8):
+        scenario = tradita.Scenario(
+            language=language, children={"ranks": {"C1": 109.3}}, rounds=0, seed=seed
+        )
+        assert tradita.run(scenario).likelihood().log_likelihood == pytest.approx(expected, abs=0.2)

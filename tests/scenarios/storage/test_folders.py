@@ -17,7 +17,7 @@ from tests.helpers import (
 from tradita.language.builtin import dutch_syllables, gang_effect
 from tradita.language.support.plugins import load_plugin
 from tradita.scenarios.analysis.export import learned_grammar
-from tradita.scenarios.storage.folder import locked
+from tradita.scenarios.storage.folder import Folder, locked
 
 
 def csv_files(folder):
@@ -179,3 +179,56 @@ def test_a_change_to_a_folder_of_format_1_takes_effect():
         tradita.run(tradita.Scenario.load(TOWNS).set(hasty)).outcomes["teacher_error_rate"].item()
         > 0.2
     )
+
+
+@pytest.mark.parametrize("lost", [3, 200, "a line"])
+def test_a_table_that_is_cut_short_is_refused(lost, tmp_path):
+    tradita.run(study("hasty"), tmp_path)
+    text = (tmp_path / "ranks.csv").read_bytes()
+    kept = text[: text.rindex(b"\n", 0, -1) + 1] if lost == "a line" else text[:-lost]
+    (tmp_path / "ranks.csv").write_bytes(kept)
+    with pytest.raises(tradita.TraditaError, match=r"ranks\.csv.*(cut short|damaged)"):
+        tradita.Results.load(tmp_path)
+
+
+class StoppedError(Exception):
+    pass
+
+
+def stop(*arguments):
+    raise StoppedError
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_an_unfinished_folder_resumes_from_itself_and_runs_a_damaged_part_again(
+    format, sweep, cli, tmp_path, monkeypatch
+):
+    scenario = tradita.Scenario.load(sweep).set({"network.graph": nx.path_graph(3)})
+    whole = tradita.run(scenario)
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
+        patch.setattr(Folder, "finish", stop)
+        tradita.run(scenario, "begun", format=format)
+    shutil.rmtree(sweep.parent)
+    moved = (tmp_path / "begun").rename(tmp_path / "moved")
+    part = (moved / "parts" / "3.zip").read_bytes()
+    (moved / "parts" / "3.zip").write_bytes(part[:200] + bytes(50) + part[250:])
+    (moved / "parts" / "4.zip").write_bytes(part[:500])
+    assert "different scenario" in cli("run", "moved", "--out", "moved", "--set", "seed=2").err
+    assert not cli("run", "moved", "--out", "moved", "--no-report").failed
+    assert_same_tables(tradita.Results.load(moved), whole)
+
+
+def test_a_folder_whose_inputs_were_edited_does_not_resume(cli, tmp_path):
+    tradita.run(study("hasty"), "out")
+    with (tmp_path / "out" / "inputs" / "coda.csv").open("a") as file:
+        file.write("past,pat,1,1,,1\n")
+    assert "different scenario" in cli("run", "out", "--out", "out").err
+
+
+def test_a_failed_save_can_be_repeated(tmp_path, monkeypatch):
+    results = tradita.run(study("hasty"))
+    with monkeypatch.context() as patch, pytest.raises(StoppedError):
+        patch.setattr(Folder, "finish", stop)
+        results.save(tmp_path)
+    results.save(tmp_path)
+    assert_same_tables(tradita.Results.load(tmp_path), results)

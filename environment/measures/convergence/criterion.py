@@ -10,11 +10,11 @@ from tradita.agents.engine.alias_tables import row_size
 from tradita.agents.engine.jit import kernel, refer, routine
 from tradita.agents.engine.streams import subkey
 from tradita.agents.engine.tableaux import Tableaux
+from tradita.environment.measures.convergence.posters_test import sample_is_within
+from tradita.environment.measures.convergence.upper_bound import bound_is_below
 from tradita.environment.measures.divergence import (
     sampling_floor,
 )
-from tradita.environment.measures.posters_test import sample_is_within
-from tradita.environment.measures.upper_bound import bound_is_below
 from tradita.environment.mixtures import TeacherMixtures
 from tradita.environment.scratch import CommunityScratch
 
