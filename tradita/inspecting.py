@@ -7,6 +7,7 @@ from tradita.language.display import SHOWN_CANDIDATES, SHOWN_TABLEAUX, draw
 from tradita.language.inspection import inspect_language
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, some
+from tradita.wording import counted
 
 _SHOWN_EDGES = 20
 
@@ -22,7 +23,7 @@ def show_language(language: Language, as_json: bool, everything: bool) -> None:
         print(draw(tableau, language.constraints, language.ranks, language.theory, most=most))
     if more := len(language.tableaux) - len(tableaux):
         print(f"... and {more:,} more tableaux; --all draws them\n")
-    counts = (f"{facts[key]:,} {key}" for key in ("inputs", "candidates", "constraints"))
+    counts = (counted(facts[f"{one}s"], one) for one in ("input", "candidate", "constraint"))
     theory = f"; theory {language.theory}" * bool(language.theory)
     print(f"{', '.join(counts)}; total frequency {facts['total_frequency']:,.10g}{theory}")
     for note in facts["notes"]:
@@ -55,7 +56,7 @@ def show_graph(
         print(f"... and {len(edges) - _SHOWN_EDGES:,} more edges; --all lists them\n")
     span = " to ".join(dict.fromkeys(f"{weight:g}" for weight in facts["weights"]))
     ways = "one way" if facts["directed"] else "both ways"
-    counts = f"{facts['nodes']:,} nodes and {len(edges):,} edges"
+    counts = f"{counted(facts['nodes'], 'node')} and {counted(len(edges), 'edge')}"
     print(f"A graph of {counts}, which run {ways}; weights {span or 'none'}")
     if facts["node_attributes"]:
         print(f"Nodes have: {some(facts['node_attributes'])}.")

@@ -17,15 +17,22 @@ from tradita.language.formats.delimited_text import (
 from tradita.language.formats.numbers import MISSING, Numbers, looks_like_number
 from tradita.language.support.errors import TraditaError, at, some
 
-_ONE_WAY = ("speaker", "from", "sender")
+_ONE_WAY = ("speaker", "from", "sender", "talker")
+_HEARS = ("listener", "to", "receiver", "hearer", "addressee")
 _TITLES = {
     "source": (*_ONE_WAY, "source", "ego", "u", "i", "src"),
-    "target": ("listener", "to", "receiver", "target", "alter", "v", "j", "dst"),
+    "target": (*_HEARS, "target", "alter", "v", "j", "dst"),
     "weight": WEIGHTS,
     "type": ("type",),  # Gephi's: Directed or Undirected
 }
 _NUMBERED_TITLES = re.compile(
     r"(v|x|var|node|vertex|id|person|name|actor|col|column)(?:1 (?:\1)2|a (?:\1)b)"
+)
+# How the first lines of KONECT, SNAP and Matrix Market say which way the edges run.
+_DIRECTION = re.compile(
+    r"(?im)^[#%]+\s*(?:MatrixMarket matrix \w+ \w+ )?"
+    r"(?:(?P<one_way>asym|directed|general)|sym|symmetric|undirected)"
+    r"(?=\s*$| (graph|network|\w*weighted|positive|signed|multi\w+|dynamic)\b)"
 )
 _NAME_THE_COLUMNS = (
     "Say which columns hold the people in network.columns, or with --column source=2 "
@@ -46,8 +53,10 @@ def read_edge_table(
         raise TraditaError("there are no edges")
     if re.match(r"%\s*bip\b", comments):
         raise TraditaError("this graph joins two kinds of node, such as people and events")
-    if directed is None and (said := re.search(r"(?i)^%\s*(a?)sym\b|\b(un)?directed\b", comments)):
-        directed = bool(said[1]) or (said[1] is None and not said[2])
+    if directed is None and (said := _DIRECTION.search(comments)):
+        directed = bool(said["one_way"])
+    if re.match("%+MatrixMarket matrix coordinate", comments):
+        rows = rows[1:]  # the first gives the size of the matrix
     if not asked.given("source", "target") and (graph := _matrix(rows, directed)) is not None:
         if asked.given("weight"):
             raise TraditaError("columns.weight: this is a matrix, whose cells are the weights")
@@ -84,7 +93,9 @@ def _find_header(rows: list[Row], asked: EdgeColumns) -> tuple[Row, list[Row]]:
         not looks_like_number(title) and all(looks_like_number(row.cell(c)) for row in later)
         for c, title in enumerate(first.cells)
     ]
-    if later and any(over_numbers):
+    names = [cell for row in later for cell in row.cells[:2]]
+    by_pandas = first.cells[:2] == ["0", "1"] and not any(map(looks_like_number, names))
+    if later and (any(over_numbers) or by_pandas):
         return first, later
     if _come_again(rows) or all(map(looks_like_number, first.cells[:2])):
         return Row(0, []), rows
@@ -105,11 +116,15 @@ def _columns(header: Row, rows: list[Row], asked: EdgeColumns, konect: bool) -> 
     if not {"source", "target"} <= columns.keys():
         # R writes the numbers of its rows under a blank title.
         first = int(len(header.cells) > 2 and not header.cells[0])
-        columns |= {"source": first, "target": first + 1}
-        if not asked.given("source", "target") and _starts_with_times(rows, first):
-            raise TraditaError(
-                f"the first column may hold times, and not people. {_NAME_THE_COLUMNS}"
-            )
+        by_position = {"source": first, "target": first + 1}
+        if not asked.given("source", "target"):
+            if by_position | columns != columns | by_position:
+                raise TraditaError(f"only one column's title names people. {_NAME_THE_COLUMNS}")
+            if _starts_with_times(rows, first):
+                raise TraditaError(
+                    f"the first column may hold times, and not people. {_NAME_THE_COLUMNS}"
+                )
+        columns |= by_position
     for role in "source", "target", "weight":
         if (name := getattr(asked, role)) not in (None, "none"):
             columns[role] = column_named(header, name, width)
@@ -124,8 +139,23 @@ def _columns(header: Row, rows: list[Row], asked: EdgeColumns, konect: bool) -> 
     elif not asked.given("source", "target", "weight") and width > 2:
         if width > 3 and not konect:  # KONECT's fourth column holds times
             raise TraditaError(f"there are {width} columns, and no header. {_NAME_THE_COLUMNS}")
+        _check_third_column(rows)
         columns["weight"] = 2
     return columns
+
+
+def _check_third_column(rows: list[Row]) -> None:
+    """With no header, a third column holds weights unless it looks like something else."""
+    if not all(row.cell(2) for row in rows):
+        raise TraditaError(
+            "the rows differ in length, so this may be an adjacency list. Give each edge a row of "
+            "its own, under the titles source, target and perhaps weight"
+        )
+    if all(re.fullmatch(r"\d{9,}", row.cell(2)) for row in rows):
+        raise TraditaError(
+            'the third column may hold times. Set network.columns.weight to "none", or to 3 if it '
+            "holds weights"
+        )
 
 
 def _starts_with_times(rows: list[Row], first: int) -> bool:
@@ -143,7 +173,7 @@ def _check_other_columns(header: Row, rows: list[Row], columns: dict[str, int], 
     for column, title in enumerate(header.cells):
         if column in columns.values() or title.casefold() in ("", "id"):
             continue
-        cells = {cell for row in rows if (cell := row.cell(column))}
+        cells = {row.cell(column) for row in rows} - {"", MISSING}
         if title.casefold() in ("role", "group") and {"teacher", "child"} & set(
             map(str.casefold, cells)
         ):
@@ -170,7 +200,7 @@ def _edge_list(
     for row in rows:
         with at(f"line {row.line}"):
             source, target = row.cell(columns["source"]), row.cell(columns["target"])
-            if not source or not target:
+            if not source or not target or target.startswith("{"):
                 raise TraditaError("an edge needs two names")
             weight = row.cell(columns.get("weight")).replace(MISSING, "") or "1"
             by_row = row.cell(columns.get("type")).casefold() == "directed"
@@ -197,6 +227,10 @@ def _edge_list(
             graph.add_edge(source, target, weight=amount)
             if graph.is_directed() and not one_way:
                 graph.add_edge(target, source, weight=amount)
+    if "weight" in columns and (
+        blank := sum(row.cell(columns["weight"]) in ("", MISSING) for row in rows)
+    ):
+        note(graph, f"Edges with no weight were given 1 ({blank:,} in all).")
     if directed is None and not titled:
         note(graph, BOTH_WAYS)
     return graph
@@ -209,8 +243,9 @@ def _matrix(rows: list[Row], directed: bool | None) -> nx.Graph | None:
             continue
         body, corner, top = rows[k + 1 :], header.cells[:-size], header.cells[-size:]
         side = [row.cells[0] for row in body]
-        if sorted(top) != sorted(side):
-            spelled = {name.casefold(): name for name in side}
+        if sorted(top) != sorted(side) and not _holds_words(body):
+            # R calls a matrix's columns V1, V2 and so on.
+            spelled = {(prefix + name).casefold(): name for name in side for prefix in ("v", "")}
             top = [spelled.get(name.casefold(), name) for name in top]
         # R leaves the corner out, so that the rows are longer than the header.
         shifted = not corner and all(len(row.cells) == size + 1 for row in body)
@@ -225,9 +260,21 @@ def _matrix(rows: list[Row], directed: bool | None) -> nx.Graph | None:
             )
     for names, body in (rows[0].cells, rows[1:]), (list(map(str, range(1, len(rows) + 1))), rows):
         square = len(body) > 2 and all(len(row.cells) == len(body) == len(names) for row in body)
-        if square and all(re.fullmatch(r"0([.,]0*)?", row.cells[k]) for k, row in enumerate(body)):
+        if square and _holds_weights_alone(body):
             return _from_cells(names, names, body, directed)
     return None
+
+
+def _holds_words(body: list[Row]) -> bool:
+    return not all(looks_like_number(cell) for row in body for cell in row.cells[1:] if cell)
+
+
+def _holds_weights_alone(square: list[Row]) -> bool:
+    """Whether the diagonal is empty, or there are fractions where a list of edges has names."""
+    if _holds_words(square):
+        return False
+    fractions = any(re.search(r"\d[.,]\d", cell) for row in square for cell in row.cells[:2])
+    return fractions or all(row.cells[k] == "0" for k, row in enumerate(square))
 
 
 def _from_cells(

@@ -122,6 +122,8 @@ def _gml(text: str) -> nx.Graph:
     # networkx refuses a repeated edge unless the file says that there may be some.
     text = re.sub(r"(?m)^\s*multigraph\s+\d", "", text)
     text = re.sub(_GML, r"\g<0> multigraph 1 ", text, count=1)
+    # It also reads 5e-05 as 5, and needs 5.0e-05.
+    text = re.sub(r'("[^"]*")|(\s[+-]?\d+)(?=[eE][+-]?\d)', lambda m: m[1] or m[2] + ".0", text)
     return _named(nx.parse_gml(text, label="id"))
 
 
@@ -138,7 +140,9 @@ def _node_link(text: str) -> nx.Graph:
 def _edges_with_attributes(text: str, directed: bool | None = None) -> nx.Graph:
     """What networkx's write_edgelist writes, which does not say whether edges run one way."""
     kind = nx.MultiDiGraph if directed else nx.MultiGraph
-    graph = nx.parse_edgelist(text.split("\n"), create_using=kind)
+    text = re.sub(r"np\.\w+\((.*?)\)", r"\1", text)  # numpy's numbers, as repr writes them
+    separator = next((s for s in "\t,;" if s + "{" in text), None)
+    graph = nx.parse_edgelist(text.split("\n"), delimiter=separator, create_using=kind)
     if directed is None:
         note(graph, BOTH_WAYS)
     return graph
@@ -183,5 +187,5 @@ _FORMATS: dict[str, Callable[[str], nx.Graph]] = {
     r"\A\s*\{": _node_link,
     _GML: _gml,
     r"(?im)^\s*\*vertices\b": lambda text: _named(read_pajek(text)),
-    r"(?m)^\S+ \S+ \{.*\}$": _edges_with_attributes,
+    r"(?m)^[^{\n]+[ \t,;][^{\n]+[ \t,;]\{('.*)?\}$": _edges_with_attributes,
 }

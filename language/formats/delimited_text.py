@@ -12,6 +12,8 @@ from tradita.language.tableau import one_spelling
 HEADER_SEARCH = 50  # rows that may stand above a header
 
 _QUOTED = re.compile(r'(^|[\t;,|])"(?:[^"]|"")*+"(?=$|[\t;,|])')
+_WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
+_BLANK_IN_PANDAS = re.compile(r"^Unnamed: \d+$")
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
@@ -37,11 +39,21 @@ def split_text(text: str, columns: int) -> list[Row]:
     best = max(map(fit, "\t;,|"))
     separator = next(s for s in "\t;,|" if fit(s) >= 0.6 * best)
     if best == 0:
-        return tidy_rows(line.split() for line in lines)
+        words = (_WORD.findall(line) for line in lines)
+        return _under_their_titles(tidy_rows([a or b for a, b in row] for row in words))
     # A line break typed inside a cell counts as a space. A lone quote mark may be stress instead.
     quoted = f'(?<![^{separator}\n])"[^"{separator}]*+"(?![^{separator}\n])'
     lines = re.sub(quoted, lambda cell: cell[0].replace("\n", " "), text).split("\n")
-    return tidy_rows(_split(line, separator) for line in lines)
+    return _under_their_titles(tidy_rows(_split(line, separator) for line in lines))
+
+
+def _under_their_titles(rows: list[Row]) -> list[Row]:
+    """R's write.table numbers the rows, and leaves that column out of the header."""
+    if len(rows) > 2 and (titles := rows[0].cells)[0] and not titles[0].isdecimal():
+        body = enumerate((row.cells for row in rows[1:]), 1)
+        if all(cells[0] == str(k) and len(cells) == len(titles) + 1 for k, cells in body):
+            titles.insert(0, "")
+    return rows
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -55,9 +67,11 @@ def _split(line: str, separator: str) -> list[str]:
 
 def tidy_rows(rows: Iterable[Sequence[object]]) -> list[Row]:
     """Strip each cell, and drop empty rows and the empty margins to the left and right."""
-    filled, spelling = [], one_spelling()
+    filled, spelling = list[Row](), one_spelling()
     for line, values in enumerate(rows, 1):
         cells = ["" if value is None else str(value).strip().replace("\n", " ") for value in values]
+        if not filled:
+            cells = [_BLANK_IN_PANDAS.sub("", cell) for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if cells:

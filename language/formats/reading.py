@@ -46,9 +46,8 @@ def read_language(
     """
     if hasattr(source, "columns") and hasattr(source, "notna"):
         _refuse(sheet, "sheet", "a DataFrame has no sheets")
-        titles = ["" if str(title).startswith("Unnamed: ") else title for title in source.columns]
         cells = source.astype(object).where(source.notna(), None).to_numpy().tolist()
-        return read_table(tidy_rows([titles, *cells]), columns or Columns())
+        return read_table(tidy_rows([list(source.columns), *cells]), columns or Columns())
     path = Path(checked_value("source", FileName, source))
     with at(path):
         return replace(_read(read_bytes(path), sheet, columns), name=path.stem)

@@ -20,7 +20,7 @@ CANDIDATES = ("output", "outputs", "candidate", "candidates", "cand")
 SURFACES = ("form", "sr", "surface", "surfaceform", "overt", "overtform")
 # From the fullest kind of count to the poorest.
 FREQUENCIES = ("frequency", "frequencies", "freq", "count", "counts", "tokens", "observed")
-PROBABILITIES = ("probability", "probabilities", "prob", "obsprob", "proportion")
+PROBABILITIES = ("probability", "probabilities", "prob", "obsprob", "proportion", "percent")
 WINNERS = ("winner", "winners", "optimal", "optimum", "opt")
 SHORT_COUNTS = ("n", "obs", "p")  # a constraint may well have one of these names
 COUNTS = (*FREQUENCIES, *PROBABILITIES, *WINNERS, *SHORT_COUNTS)
@@ -46,9 +46,7 @@ class Header(NamedTuple):
     names: Row
     abbreviations: Row  # no cells if there is no such row
     weights: Row  # likewise
-    roles: dict[
-        str, int
-    ]  # the columns of "input" and "form"; in OTSoft's shape, of "frequency" too
+    roles: dict[str, int]  # of "input" and "form"; in OTSoft's shape, of "frequency" too
     body: list[Row]
 
     def title(self, column: int) -> str:
@@ -141,7 +139,8 @@ def _is_weights(row: Row, roles: dict[str, int]) -> bool:
     )
     form = row.cell(roles["form"]).casefold()
     is_label = form in ("", "xweightx") or (form in _WEIGHTS and not row.cell(roles["input"]))
-    return is_label and all(c.casefold() in _WEIGHTS for c in labels) and _all_numbers(rest)
+    labelled = all(c.casefold() in _WEIGHTS or "weight" in c.casefold() for c in labels)
+    return is_label and labelled and _all_numbers(rest)
 
 
 def _has_blank_corner(row: Row) -> bool:

@@ -32,10 +32,10 @@ _HIDDEN = ("hidden", "hr", "hiddenstructure")
 _COMPUTED = (
     *("h", "harmony", "score", "penalty", "eh", "e^h", "e^(h)", "exp(h)", "exph", "eharmony"),
     *("maxent", "maxentvalue", "p*", "z", "p", "lnp", "ln(p)", "logp", "log(p)", "logprob", "ll"),
-    *("likelihood", "loglikelihood", "pred", "predicted", "predprob", "expected", "error"),
-    *PROBABILITIES,
+    *("pred", "predprob", "error", *PROBABILITIES),
 )
-RESERVED = frozenset((*_HIDDEN, *_COMPUTED, *COUNTS, *SURFACES, "tabprob"))
+_COMPUTED_WORDS = re.compile("predicted|expected|probability|likelihood")
+_RESERVED = frozenset((*_HIDDEN, *COUNTS, *SURFACES, "tabprob"))
 
 
 @dataclass
@@ -56,9 +56,17 @@ class Layout:
         return plain_title(self.header.names.cell(self.roles.get("frequency"))) in WINNERS
 
 
+def _sounds_computed(title: str) -> bool:
+    return title in _COMPUTED or bool(_COMPUTED_WORDS.search(title))
+
+
+def _is_reserved(title: str) -> bool:
+    return title in _RESERVED or _sounds_computed(title)
+
+
 def shield_constraint(name: str) -> str:
     """Put an apostrophe before a name that would pass for a formula, or for another column."""
-    return "'" + name if plain_title(name.lstrip("'")) in RESERVED else shield(name)
+    return "'" + name if _is_reserved(plain_title(name.lstrip("'"))) else shield(name)
 
 
 def unshield_constraint(title: str) -> str:
@@ -200,9 +208,10 @@ class _Columns:
         """A MaxEnt worksheet works out harmonies and the like, to the right of its constraints."""
         weights, last = self.header.weights, []
         for c in reversed(self.open):
-            unweighted = bool(weights.cells) and not weights.cell(c)
+            # A number that stands alone in its column is the worksheet's objective, and no weight.
+            unweighted = bool(weights.cells) and not (weights.cell(c) and self.cells(c))
             listed_twice = self.header.abbreviations.cell(c) and self.header.names.cell(c)
-            named = self.titles[c] in _COMPUTED and (
+            named = _sounds_computed(self.titles[c]) and (
                 unweighted or not (listed_twice or weights.cells)
             )
             if not (named or (unweighted and self._has_fractions(c))):
@@ -254,6 +263,19 @@ class _Columns:
             f"{self._called(c)} ({why})" for c, why in sorted(layout.aside.items()) if why
         ]:
             layout.notes.append(f"These columns were left aside: {', '.join(reasons)}.")
-        doubtful = [c for c in columns if self.titles[c] in RESERVED or c < self.roles["input"]]
-        if doubtful and guessed and not self.otsoft:
+        if guessed and (doubtful := self._doubtful(columns)):
             layout.notes.append(f"Taken for constraints: {', '.join(map(self._called, doubtful))}.")
+
+    def _doubtful(self, columns: list[int]) -> list[int]:
+        """The constraints whose title, place or fractions would suit another kind of column too."""
+        if self.otsoft and self.header.abbreviations.cells:
+            columns = [c for c in columns if not self.header.abbreviations.cell(c)]
+        fractional = set(filter(self._has_fractions, columns))
+        odd = fractional if len(fractional) < len(self.layout.constraints) else set()
+        return [
+            c
+            for c in columns
+            if c in odd
+            or c < self.roles["input"]
+            or (not self.otsoft and _is_reserved(self.titles[c]))
+        ]

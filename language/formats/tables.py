@@ -11,10 +11,10 @@ from tradita.language.formats.numbers import MISSING, Numbers, looks_like_number
 from tradita.language.formats.table_header import PROBABILITIES, Columns, find_header
 from tradita.language.formats.table_layout import Layout, lay_out_table, unshield_constraint
 from tradita.language.language import Language, check_size
-from tradita.language.support.errors import TraditaError, at
+from tradita.language.support.errors import TraditaError, at, some
 from tradita.language.tableau import Tableau
 
-_NOT_WINNING = ("false", "f", "no", "n", "l", "-", "na")
+_NOT_WINNING = ("false", "f", "no", "n", "l", "loser", "-", "na")
 
 
 class _Entry(NamedTuple):
@@ -34,7 +34,7 @@ def has_tableaux(rows: list[Row], columns: Columns) -> bool:
 
 
 def read_table(rows: list[Row], columns: Columns) -> Language:
-    rows = list(takewhile(lambda row: row.cells[0].casefold() != "[end of tableaux]", rows))
+    rows = list(takewhile(_is_before_the_end, rows))
     header = find_header([row for row in rows if not _is_comment(row)], columns)
     check_size(len(header.body), 1)
     layout = lay_out_table(header, columns)
@@ -42,6 +42,8 @@ def read_table(rows: list[Row], columns: Columns) -> Language:
     numeric = [*layout.constraints, *map(layout.roles.get, ("frequency", "input_frequency"))]
     cells = {row.cell(column) for row in (*header.body, header.weights) for column in numeric}
     number, notes = Numbers(cells), layout.notes
+    if layout.marks_winners:
+        _check_marks_of_winners(layout)
     if MISSING in cells:
         notes.append(f"{MISSING} among numbers was read as 0.")
 
@@ -84,6 +86,25 @@ def read_table(rows: list[Row], columns: Columns) -> Language:
 def only_negative(tableaux: Sequence[Tableau]) -> bool:
     marks = [tableau.violations for tableau in tableaux]
     return any((m < 0).any() for m in marks) and not any((m > 0).any() for m in marks)
+
+
+def _is_before_the_end(row: Row) -> bool:
+    return row.cells[0].casefold() != "[end of tableaux]" or bool(row.cell(1))
+
+
+def _marks_a_winner(cell: str) -> bool:
+    return bool(cell) and not looks_like_number(cell) and cell.casefold() not in _NOT_WINNING
+
+
+def _check_marks_of_winners(layout: Layout) -> None:
+    """Any one symbol may mark the winners. Of two, one may just as well mark the losers."""
+    cells = [row.cell(layout.roles["frequency"]).casefold() for row in layout.header.body]
+    marks = list(filter(_marks_a_winner, cells))
+    if len(set(marks)) > 1 or 1 < len(marks) == len(cells):
+        raise TraditaError(
+            f"it is not clear which candidates win: they are marked {some(sorted(set(marks)))}. "
+            "Write 1 beside each winner, and nothing beside the others"
+        )
 
 
 def _is_comment(row: Row) -> bool:
@@ -130,6 +151,11 @@ def _blocks(
             entry = _entry(row, layout, number)
             if not entry.form and not (entry.parse and block):
                 raise TraditaError("this row has no candidate. Name one, or delete the row")
+            if block and _sums_up(entry, block, row, layout):
+                raise TraditaError(
+                    f"the row '{entry.form}' seems to be no candidate. Delete it, or if it is one, "
+                    "fill in its frequency and all its violations"
+                )
         if not entry.form:
             above = block.pop() if bare else block[-1]
             entry = entry._replace(
@@ -141,6 +167,16 @@ def _blocks(
         block.append(entry)
     if word:
         yield word, _filled(word, block, row)
+
+
+def _sums_up(entry: _Entry, above: list[_Entry], row: Row, layout: Layout) -> bool:
+    """Whether a row holds totals or weights, under a label in the column of candidates."""
+    if entry.form.casefold() not in ("total", "totals", "sum", "weight", "weights"):
+        return False
+    if not row.cell(layout.roles.get("frequency")):
+        return any(mark % 1 for mark in entry.marks)
+    unmarked = not any(map(row.cell, layout.constraints))
+    return unmarked and entry.tokens >= sum(other.tokens for other in above) > 0
 
 
 def _filled(word: str, block: list[_Entry], row: Row) -> list[_Entry]:
@@ -159,7 +195,7 @@ def _name(row: Row, layout: Layout, role: str) -> str:
 def _entry(row: Row, layout: Layout, number: Numbers) -> _Entry:
     cell, weight = (row.cell(layout.roles.get(role)) for role in ("frequency", "input_frequency"))
     if layout.marks_winners and cell and not looks_like_number(cell):
-        count = float(cell.casefold() not in _NOT_WINNING)
+        count = float(_marks_a_winner(cell))
     else:
         count = number.count(cell)
     if count < 0 or number.count(weight) < 0:

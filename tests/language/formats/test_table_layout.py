@@ -74,6 +74,11 @@ def test_a_constraint_may_be_named_parse(cli):
         ",,,NoCoda,Max\nUR,SR,tokens,NC,M\ntak,tak,3,1,\n,ta,7,,1",
         "My data,,,May\ninput,output,frequency,NoCoda,Max\ntak\n,tak,3,1,\n,ta,7,,1",
         "output,input,frequency,NoCoda,Max\ntak,tak,3,1,\nta,tak,7,,1",
+        "input,output,freq,NoCoda,Max,Predicted Probability\ntak,tak,3,1,,0.3\n,ta,7,,1,0.7",
+        "input,output,count,percent,NoCoda,Max\ntak,tak,3,30%,1,\n,ta,7,70%,,1",
+        ",,,NoCoda,Max,H,p,LL\n,,,2,1,,,-5.5\ntak,tak,3,1,,2,0.27\n,ta,7,,1,1,0.73",
+        '"input" "output" "freq" "NoCoda" "Max"\n"1" "tak" "tak" 3 1 0\n"2" "tak" "ta" 7 0 1',
+        "Unnamed: 0,Unnamed: 1,Unnamed: 2,NoCoda,Max\n,,,NC,M\ntak,tak,3,1,\n,ta,7,,1",
     ],
 )
 def test_other_ways_to_lay_the_same_table_out(content, read):
@@ -99,6 +104,10 @@ def test_a_title_alone_removes_no_constraint(name, header, read):
         ("input,output,frequency,A,B\nw,a,3,x,\nw,b,7,,1", "'x' is not a number"),
         ("input,output,frequency,Parse\nw,a,3,1\nw,b,7,one\nw,c,1,2", "'one' is not a number"),
         ("input,output,frequency,A\nw,a,3,1\nSource: field notes", "has no candidate"),
+        ("input,output,winner,A\nw,a,WAHR,1\nw,b,FALSCH,0", "not clear which candidates win"),
+        ("input,output,winner,A\nw,a,a,1\nw,b,a,0", "not clear which candidates win"),
+        ("input,output,freq,A\nw,a,3,1\n,b,1,\n,Total,4,", "'Total' seems to be no candidate"),
+        ("input,output,freq,A\nw,a,3,1\n,b,1,\n,weights,,2.5", "'weights' seems to be no"),
         ((FILES / "thousands-point.txt").read_bytes(), "'1.290' could be 1290 or a fraction"),
         ((FILES / "old-excel.xls").read_bytes(), r"old Excel workbook.*Save it as \.xlsx"),
         ((FILES / "saved-together.Collection").read_bytes(), "Praat Collection.*select one object"),
@@ -164,3 +173,9 @@ def test_constraints_stand_left_of_the_inputs_if_none_stand_right_of_them(read):
     )
     assert first(language) == (TAK, [3, 7])
     assert "Taken for constraints: 'NoCoda', 'Max'." in language.notes
+
+
+def test_what_may_be_misread_gets_a_note(read):
+    body = "input,output,freq,NoCoda,Max,Fit\ntak,tak,3,1,,0.3\n,ta,7,,1,0.7"
+    assert "Taken for constraints: 'Fit'." in read(body).notes
+    assert read("Constraint weights,,,2,1,3\n" + body).ranks == (2, 1, 3)
