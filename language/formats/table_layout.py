@@ -34,7 +34,7 @@ _COMPUTED = (
     *("maxent", "maxentvalue", "p*", "z", "p", "lnp", "ln(p)", "logp", "log(p)", "logprob", "ll"),
     *("pred", "predprob", "error", *PROBABILITIES),
 )
-_COMPUTED_WORDS = re.compile("predicted|expected|probability|likelihood")
+_COMPUTED_WORDS = re.compile("predicted|expected|observed|probability|likelihood|total")
 _RESERVED = frozenset((*_HIDDEN, *COUNTS, *SURFACES, "tabprob"))
 
 

@@ -103,7 +103,7 @@ class Study:
         """Say whether there was anything left to do."""
         begun = Manifest.read(out) if (out / MANIFEST).is_file() else None
         format = one_of("format", format or (begun.table_format if begun else "csv"), FORMATS)
-        if begun and self._is_scenario_of(out):
+        if begun and begun.fingerprint != self.manifest.fingerprint and self._is_scenario_of(out):
             # A copy of a copy would differ in its paths, and so pass for another scenario.
             self.files = read_files(out)
             self.manifest.fingerprint = fingerprint(self.files)

@@ -75,6 +75,7 @@ def test_a_constraint_may_be_named_parse(cli):
         "My data,,,May\ninput,output,frequency,NoCoda,Max\ntak\n,tak,3,1,\n,ta,7,,1",
         "output,input,frequency,NoCoda,Max\ntak,tak,3,1,\nta,tak,7,,1",
         "input,output,freq,NoCoda,Max,Predicted Probability\ntak,tak,3,1,,0.3\n,ta,7,,1,0.7",
+        "input,output,freq,NoCoda,Max,Predicted,Observed\ntak,tak,3,1,,0.27,3\n,ta,7,,1,0.73,7",
         "input,output,count,percent,NoCoda,Max\ntak,tak,3,30%,1,\n,ta,7,70%,,1",
         ",,,NoCoda,Max,H,p,LL\n,,,2,1,,,-5.5\ntak,tak,3,1,,2,0.27\n,ta,7,,1,1,0.73",
         '"input" "output" "freq" "NoCoda" "Max"\n"1" "tak" "tak" 3 1 0\n"2" "tak" "ta" 7 0 1',

@@ -1,6 +1,7 @@
 """Sweeps: the same tables wherever and however they are run."""
 
 import errno
+import json
 import os
 import shutil
 import signal
@@ -87,6 +88,15 @@ def test_a_sweep_killed_at_several_moments_resumes_to_the_same_tables(tmp_path):
             tradita.Results.load(out)
     subprocess.run(command, check=True, capture_output=True)
     assert csv_files(out) == csv_files(tmp_path / "whole")
+
+
+def test_a_run_that_stopped_while_it_copied_its_scenario_resumes(tmp_path):
+    scenario, out = tradita.Scenario(language="irregular", rounds=1), tmp_path / "out"
+    expected = tradita.run(scenario, out).outcomes
+    manifest = json.loads((out / "run.json").read_text())
+    (out / "run.json").write_text(json.dumps(manifest | {"complete": False}))
+    (out / "resolved.toml").unlink()
+    assert tradita.run(scenario, out).outcomes.equals(expected)
 
 
 def test_after_a_full_disk_only_the_rest_is_run(sweep, tmp_path, monkeypatch):
