@@ -56,7 +56,7 @@ def _reading(folder: Path) -> Iterator[Row]:
             tableaux=tuple(replace(tableau, input=str(k), neighbours=None) for k in range(inputs)),
         )
         for suffix in ".txt", ".OTGrammar":
-            tradita.write_language(language, path := folder / f"it{suffix}")
+            tradita.write_language(language, path := folder / f"it{suffix}", overwrite=True)
             time = seconds(partial(tradita.read_language, path), 1)
             yield Row(
                 f"Reading {language.candidate_count:,} candidates from {suffix}", f"{time:.2f} s"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from tradita.language.support.errors import TraditaError
 
@@ -33,7 +34,8 @@ class Numbers:
 
     def __init__(self, cells: Iterable[str]) -> None:
         self._known = {"": 0.0, MISSING: 0.0}
-        self._marks = {
+        self.marks = cache(self._violations)
+        self._decimal_marks = {
             match[1]
             for cell in set(cells)
             if (match := _DECIMAL.fullmatch(cell)) and not _GROUPED.fullmatch(cell)
@@ -44,15 +46,15 @@ class Numbers:
             self._known[cell] = self._read(cell)
         return self._known[cell]
 
-    def marks(self, cell: str) -> float:
+    def _violations(self, cell: str) -> float:
         """Read violations, which may be drawn as stars, with ! for a fatal one."""
-        if cell not in self._known and "*" in cell and _STARS.fullmatch(cell):
+        if _STARS.fullmatch(cell):
             return cell.count("*")
         return self(cell.rstrip("!") or cell)
 
     def count(self, cell: str) -> float:
         """Read a count or a weight. Unlike violations, these may well run into thousands."""
-        grouped = "." in cell and not self._marks and _GROUPED.fullmatch(cell)
+        grouped = "." in cell and not self._decimal_marks and _GROUPED.fullmatch(cell)
         if grouped and grouped[1] == "." and not (grouped[2] or grouped[3]):
             raise _thousands_or_fraction(cell, ".")
         return self(cell)
@@ -63,7 +65,7 @@ class Numbers:
             mark = grouped[1]
             if grouped[2] or grouped[3] or mark not in ".,":
                 text = text.replace(mark, "")
-            elif self._marks != {mark} and (mark == "," or self._marks):
+            elif self._decimal_marks != {mark} and (mark == "," or self._decimal_marks):
                 raise _thousands_or_fraction(cell, mark)
         text = text.replace(",", ".")
         if not _NUMBER.fullmatch(text) or abs(float(text)) > 1e100:

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import zip_longest
 
 import numpy as np
 
@@ -42,6 +43,7 @@ _RESERVED = frozenset((*_HIDDEN, *COUNTS, *SURFACES, "tabprob"))
 class Layout:
     header: Header
     roles: dict[str, int]  # input, form, and perhaps frequency, parse and input_frequency
+    distinct: list[set[str]]  # the cells that stand in each column, below the header
     constraints: dict[int, str] = field(default_factory=dict)
     aside: dict[int, str] = field(default_factory=dict)  # each with the reason
     notes: list[str] = field(default_factory=list)
@@ -81,13 +83,13 @@ class _Columns:
     """Each step takes some columns out of `open`. Those that are left are the constraints."""
 
     def __init__(self, header: Header, asked: Columns) -> None:
-        self.header, self.layout = header, Layout(header, dict(header.roles))
+        rows = (header.names, header.abbreviations, *header.body)
+        self.width = max(len(row.cells) for row in rows)
+        columns = zip_longest([""] * self.width, *(row.cells for row in header.body), fillvalue="")
+        self.header, self.layout = header, Layout(header, dict(header.roles), [*map(set, columns)])
         self.roles, self.otsoft = self.layout.roles, "frequency" in header.roles
-        self.width = max(
-            len(row.cells) for row in (header.names, header.abbreviations, *header.body)
-        )
         self.titles = [plain_title(header.title(c)) for c in range(self.width)]
-        self.cells = cache(lambda c: {row.cell(c) for row in header.body} - {"", MISSING})
+        self.cells = cache(lambda c: self.layout.distinct[c] - {"", MISSING})
         stated = self._take_stated(asked)
         if not self.otsoft:
             self._find_roles(asked)

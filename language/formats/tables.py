@@ -10,8 +10,8 @@ from tradita.language.formats.delimited_text import Row, plain_title, unshield
 from tradita.language.formats.numbers import MISSING, Numbers, looks_like_number
 from tradita.language.formats.table_header import PROBABILITIES, Columns, find_header
 from tradita.language.formats.table_layout import Layout, lay_out_table, unshield_constraint
-from tradita.language.language import Language, check_size
-from tradita.language.support.errors import TraditaError, at, some
+from tradita.language.language import MAX_CELLS, Language, check_size
+from tradita.language.support.errors import TraditaError, at, refuse_above, some
 from tradita.language.tableau import Tableau
 
 _NOT_WINNING = ("false", "f", "no", "n", "l", "loser", "-", "na")
@@ -37,10 +37,13 @@ def read_table(rows: list[Row], columns: Columns) -> Language:
     rows = list(takewhile(_is_before_the_end, rows))
     header = find_header([row for row in rows if not _is_comment(row)], columns)
     check_size(len(header.body), 1)
+    widest = max((len(row.cells) for row in header.body), default=0)
+    refuse_above(2 * MAX_CELLS, widest * len(header.body), "cells in the table")
     layout = lay_out_table(header, columns)
     check_size(len(header.body), len(layout.constraints))
-    numeric = [*layout.constraints, *map(layout.roles.get, ("frequency", "input_frequency"))]
-    cells = {row.cell(column) for row in (*header.body, header.weights) for column in numeric}
+    counted = (column for role, column in layout.roles.items() if role.endswith("frequency"))
+    numeric = [*layout.constraints, *counted]
+    cells = set(map(header.weights.cell, numeric)).union(*(layout.distinct[c] for c in numeric))
     number, notes = Numbers(cells), layout.notes
     if layout.marks_winners:
         _check_marks_of_winners(layout)
@@ -200,7 +203,8 @@ def _entry(row: Row, layout: Layout, number: Numbers) -> _Entry:
         count = number.count(cell)
     if count < 0 or number.count(weight) < 0:
         raise TraditaError("a frequency cannot be negative")
-    marks = tuple(map(number.marks, map(row.cell, layout.constraints)))
+    padded = row.cells + [""] * (len(layout.distinct) - len(row.cells))
+    marks = tuple(map(number.marks, map(padded.__getitem__, layout.constraints)))
     form, parse = _name(row, layout, "form"), _name(row, layout, "parse")
     return _Entry(row.line, form, parse, count, marks, number(weight) if weight else None)
 
