@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import zip_longest
 
 import numpy as np
 
@@ -85,8 +84,9 @@ class _Columns:
     def __init__(self, header: Header, asked: Columns) -> None:
         rows = (header.names, header.abbreviations, *header.body)
         self.width = max(len(row.cells) for row in rows)
-        columns = zip_longest([""] * self.width, *(row.cells for row in header.body), fillvalue="")
-        self.header, self.layout = header, Layout(header, dict(header.roles), [*map(set, columns)])
+        body = [row.cells for row in header.body]
+        distinct = [{cells[c] for cells in body if c < len(cells)} for c in range(self.width)]
+        self.header, self.layout = header, Layout(header, dict(header.roles), distinct)
         self.roles, self.otsoft = self.layout.roles, "frequency" in header.roles
         self.titles = [plain_title(header.title(c)) for c in range(self.width)]
         self.cells = cache(lambda c: self.layout.distinct[c] - {"", MISSING})

@@ -196,12 +196,13 @@ def _name(row: Row, layout: Layout, role: str) -> str:
 
 
 def _entry(row: Row, layout: Layout, number: Numbers) -> _Entry:
-    cell, weight = (row.cell(layout.roles.get(role)) for role in ("frequency", "input_frequency"))
+    cell = row.cell(layout.roles.get("frequency"))
+    weight = row.cell(layout.roles.get("input_frequency"))
     if layout.marks_winners and cell and not looks_like_number(cell):
         count = float(_marks_a_winner(cell))
     else:
         count = number.count(cell)
-    if count < 0 or number.count(weight) < 0:
+    if count < 0 or (weight and number.count(weight) < 0):
         raise TraditaError("a frequency cannot be negative")
     padded = row.cells + [""] * (len(layout.distinct) - len(row.cells))
     marks = tuple(map(number.marks, map(padded.__getitem__, layout.constraints)))
