@@ -16,7 +16,7 @@ from tradita.environment.network.edges import BOTH_WAYS, note, weighted
 from tradita.environment.network.pajek import read_pajek
 from tradita.environment.settings import EdgeColumns
 from tradita.language.formats.delimited_text import split_text
-from tradita.language.formats.tradita_json import JSON_MARK
+from tradita.language.formats.tradita_json import is_language
 from tradita.language.formats.workbooks import is_workbook, read_rows
 from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.errors import TraditaError, at
@@ -69,7 +69,7 @@ def graph_format(text: str) -> Callable[[str], nx.Graph] | None:
     """Give the reader for a text that is a graph, and no table."""
     head = text[:5000]
     for pattern, reader in _FORMATS.items():
-        if re.search(pattern, head) and JSON_MARK not in head[:100]:
+        if re.search(pattern, head) and not is_language(text):
             return reader
     return None
 

@@ -8,7 +8,7 @@ from tradita.language.formats.delimited_text import split_text, tidy_rows
 from tradita.language.formats.praat import read_praat
 from tradita.language.formats.table_header import Columns
 from tradita.language.formats.tables import has_tableaux, read_table
-from tradita.language.formats.tradita_json import JSON_MARK, read_json
+from tradita.language.formats.tradita_json import is_language, read_json
 from tradita.language.formats.workbooks import choose_sheet, is_workbook
 from tradita.language.language import Language
 from tradita.language.support.arguments import checked, checked_value
@@ -67,7 +67,7 @@ def _read(data: bytes, sheet: str | None, columns: Columns | None) -> Language:
     _refuse(sheet, "sheet", "this is no workbook")
     text = decode(data)
     is_praats = "ooTextFile" in text.lstrip().partition("\n")[0]
-    if is_praats or (text.lstrip().startswith("{") and JSON_MARK in text[:100]):
+    if is_praats or is_language(text):
         _refuse(columns, "columns", "this is no table")
         return read_praat(text) if is_praats else read_json(text)
     return read_table(split_text(text, columns=3), asked)

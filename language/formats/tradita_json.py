@@ -2,15 +2,20 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError
-from tradita.language.tableau import Tableau, field_values
+from tradita.language.tableau import Tableau, field_values, one_spelling
 
 JSON_MARK = "tradita-language"
+
+
+def is_language(text: str) -> bool:
+    return text.lstrip().startswith("{") and f'"{JSON_MARK}"' in text
 
 
 def read_json(text: str) -> Language:
@@ -23,6 +28,12 @@ def read_json(text: str) -> Language:
 
     def tableau(fields: dict[str, Any]) -> Tableau:
         made = Tableau(**{key: restore(key, value) for key, value in fields.items()})
+        # An editor may have normalised a form in one place, and not where it is counted.
+        spelling = one_spelling()
+        forms = {spelling(form): form for form in made.forms}
+        if made.observed.keys() - made.forms:
+            counts = {forms.get(spelling(form), form): n for form, n in made.observed.items()}
+            made = replace(made, observed=counts)
         return made if made.neighbours is None else made.with_neighbours(made.neighbours)
 
     try:

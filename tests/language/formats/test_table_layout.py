@@ -180,3 +180,12 @@ def test_what_may_be_misread_gets_a_note(read):
     body = "input,output,freq,NoCoda,Max,Fit\ntak,tak,3,1,,0.3\n,ta,7,,1,0.7"
     assert "Taken for constraints: 'Fit'." in read(body).notes
     assert read("Constraint weights,,,2,1,3\n" + body).ranks == (2, 1, 3)
+
+
+def test_traditas_own_file_survives_sorted_keys_and_normalised_forms(read, tmp_path):
+    tradita.write_language(
+        read("input,output,freq,A\nw,p\u00e1,3,1\n,ta,7,0"), tmp_path / "it.json"
+    )
+    fields = json.loads((tmp_path / "it.json").read_text("utf-8"))
+    fields["tableaux"][0]["forms"][0] = "pa\u0301"
+    assert read(json.dumps(fields, sort_keys=True)).tableaux[0].tokens == {"pa\u0301": 3, "ta": 7}
