@@ -18,10 +18,12 @@ from tradita.language.formats.numbers import MISSING, Numbers, looks_like_number
 from tradita.language.support.errors import TraditaError, at, some
 
 _ONE_WAY = ("speaker", "from", "sender", "talker")
-_HEARS = ("listener", "to", "receiver", "hearer", "addressee")
 _TITLES = {
     "source": (*_ONE_WAY, "source", "ego", "u", "i", "src"),
-    "target": (*_HEARS, "target", "alter", "v", "j", "dst"),
+    "target": (
+        *("listener", "to", "receiver", "hearer", "addressee"),
+        *("target", "alter", "v", "j", "dst"),
+    ),
     "weight": WEIGHTS,
     "type": ("type",),  # Gephi's: Directed or Undirected
 }
@@ -118,7 +120,7 @@ def _columns(header: Row, rows: list[Row], asked: EdgeColumns, konect: bool) -> 
         first = int(len(header.cells) > 2 and not header.cells[0])
         by_position = {"source": first, "target": first + 1}
         if not asked.given("source", "target"):
-            if by_position | columns != columns | by_position:
+            if any(columns.get(role, place) != place for role, place in by_position.items()):
                 raise TraditaError(f"only one column's title names people. {_NAME_THE_COLUMNS}")
             if _starts_with_times(rows, first):
                 raise TraditaError(

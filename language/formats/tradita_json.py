@@ -29,9 +29,9 @@ def read_json(text: str) -> Language:
     def tableau(fields: dict[str, Any]) -> Tableau:
         made = Tableau(**{key: restore(key, value) for key, value in fields.items()})
         # An editor may have normalised a form in one place, and not where it is counted.
-        spelling = one_spelling()
-        forms = {spelling(form): form for form in made.forms}
         if made.observed.keys() - made.forms:
+            spelling = one_spelling()
+            forms = {spelling(form): form for form in made.forms}
             counts = {forms.get(spelling(form), form): n for form, n in made.observed.items()}
             made = replace(made, observed=counts)
         return made if made.neighbours is None else made.with_neighbours(made.neighbours)
