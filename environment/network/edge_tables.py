@@ -30,10 +30,11 @@ _TITLES = {
 _NUMBERED_TITLES = re.compile(
     r"(v|x|var|node|vertex|id|person|name|actor|col|column)(?:1 (?:\1)2|a (?:\1)b)"
 )
-# How the first lines of KONECT, SNAP and Matrix Market say which way the edges run.
+# How the first lines of KONECT, SNAP and Matrix Market say which way the edges run. The word
+# "general" says so only after Matrix Market's other words.
 _DIRECTION = re.compile(
     r"(?im)^[#%]+\s*(?:MatrixMarket matrix \w+ \w+ )?"
-    r"(?:(?P<one_way>asym|directed|general)|sym|symmetric|undirected)"
+    r"(?:(?P<one_way>asym|directed|(?<=\w )general)|sym|symmetric|undirected)"
     r"(?=\s*$| (graph|network|\w*weighted|positive|signed|multi\w+|dynamic)\b)"
 )
 _NAME_THE_COLUMNS = (

@@ -64,6 +64,7 @@ GEXF = (FILES / "gephi.gexf").read_text()
         ("Who talks\n\nname;Cy;Bo;Ada\nAda;;1\nBo;1;;1\nCy;;1", CHAIN),
         (",ADA,BO,CY\nAda,0,1,0\nBo,1,0,1\nCy,0,1,0", CHAIN),
         ("# child-directed speech\n# directed by us\nsource,target\nAda,Bo\nBo,Cy", CHAIN),
+        ("# General network\nsource,target\nAda,Bo\nBo,Cy", CHAIN),
         ("hearer,speaker\nAda,Bo", {"Bo>Ada": 1}),
         ("year,talker,addressee\nspring,Ada,Bo", {"Ada>Bo": 1}),
         ("0,1\nAda,Bo\nBo,Cy", CHAIN),
