@@ -1,4 +1,4 @@
-"""A graph from a table: a list of edges, or an adjacency matrix."""
+"""A graph from a table. Most tables are lists of edges."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections import defaultdict
 import networkx as nx
 
 from tradita.environment.network.edges import BOTH_WAYS, WEIGHTS, note
+from tradita.environment.network.matrices import read_matrix
 from tradita.environment.settings import EdgeColumns
 from tradita.language.formats.delimited_text import (
     HEADER_SEARCH,
@@ -15,7 +16,7 @@ from tradita.language.formats.delimited_text import (
     plain_title,
 )
 from tradita.language.formats.numbers import MISSING, Numbers, looks_like_number
-from tradita.language.support.errors import TraditaError, at, some
+from tradita.language.support.errors import TraditaError, at
 
 _ONE_WAY = ("speaker", "from", "sender", "talker")
 _TITLES = {
@@ -60,18 +61,35 @@ def read_edge_table(
         directed = bool(said["one_way"])
     if re.match("%+MatrixMarket matrix coordinate", comments):
         rows = rows[1:]  # the first gives the size of the matrix
-    if not asked.given("source", "target") and (graph := _matrix(rows, directed)) is not None:
+    if not asked.given("source", "target") and (graph := read_matrix(rows, directed)) is not None:
         if asked.given("weight"):
             raise TraditaError("columns.weight: this is a matrix, whose cells are the weights")
         return graph
     header, rows = _find_header(rows, asked)
+    counted = not header.cells and _gives_the_counts(rows[0], rows[1:])
+    header, rows = header if header.cells else _header_in(comments, rows), rows[counted:]
     if not rows:
         raise TraditaError("there are no edges")
     konect = bool(re.match(r"%\s*a?sym\b", comments))
     columns = _columns(header, rows, asked, konect)
     if directed is None and plain_title(header.cell(columns["source"])) in _ONE_WAY:
         directed = True
-    return _edge_list(rows, columns, directed, bool(header.cells))
+    graph = _edge_list(rows, columns, directed, bool(header.cells))
+    if counted:
+        note(graph, "The first line was taken for the numbers of nodes and edges.")
+    return graph
+
+
+def _gives_the_counts(first: Row, edges: list[Row]) -> bool:
+    nodes = {name for row in edges for name in row.cells[:2]}
+    return first.cells == [str(len(nodes)), str(len(edges))]
+
+
+def _header_in(comments: str, rows: list[Row]) -> Row:
+    """Give the last comment as the header, if it titles the columns: numpy's savetxt writes so."""
+    header = Row(0, re.findall(r"[^#%\s,;|]+", comments.rpartition("\n")[2]))
+    titled = {"source", "target"} <= find_columns(header, _TITLES).keys()
+    return header if titled and len(header.cells) == len(rows[-1].cells) else Row(0, [])
 
 
 def _find_header(rows: list[Row], asked: EdgeColumns) -> tuple[Row, list[Row]]:
@@ -236,70 +254,4 @@ def _edge_list(
         note(graph, f"Edges with no weight were given 1 ({blank:,} in all).")
     if directed is None and not titled:
         note(graph, BOTH_WAYS)
-    return graph
-
-
-def _matrix(rows: list[Row], directed: bool | None) -> nx.Graph | None:
-    """Read a square table, with names along its top and side, its top, or neither."""
-    for k, header in enumerate(rows[:HEADER_SEARCH]):
-        if not len(header.cells) >= (size := len(rows) - k - 1) >= 2:
-            continue
-        body, corner, top = rows[k + 1 :], header.cells[:-size], header.cells[-size:]
-        side = [row.cells[0] for row in body]
-        if sorted(top) != sorted(side) and not _holds_words(body):
-            # R calls a matrix's columns V1, V2 and so on.
-            spelled = {(prefix + name).casefold(): name for name in side for prefix in ("v", "")}
-            top = [spelled.get(name.casefold(), name) for name in top]
-        # R leaves the corner out, so that the rows are longer than the header.
-        shifted = not corner and all(len(row.cells) == size + 1 for row in body)
-        cornered = len(corner) == 1 and corner[0] not in side and not looks_like_number(corner[0])
-        if (shifted or cornered) and sorted(top) == sorted(side) and len(set(side)) == size:
-            return _from_cells(side, top, [Row(r.line, r.cells[1:]) for r in body], directed)
-        titles = set(header.cells[1:])
-        if not header.cells[0] and 2 * len(titles & set(side)) > size:
-            odd = titles ^ set(side) or {name for name in side if side.count(name) > 1}
-            raise TraditaError(
-                f"a matrix needs one row and one column for each name. Check {some(sorted(odd))}"
-            )
-    for names, body in (rows[0].cells, rows[1:]), (list(map(str, range(1, len(rows) + 1))), rows):
-        square = len(body) > 2 and all(len(row.cells) == len(body) == len(names) for row in body)
-        if square and _holds_weights_alone(body):
-            return _from_cells(names, names, body, directed)
-    return None
-
-
-def _holds_words(body: list[Row]) -> bool:
-    return not all(looks_like_number(cell) for row in body for cell in row.cells[1:] if cell)
-
-
-def _holds_weights_alone(square: list[Row]) -> bool:
-    """Whether the diagonal is empty, or there are fractions where a list of edges has names."""
-    if _holds_words(square):
-        return False
-    fractions = any(re.search(r"\d[.,]\d", cell) for row in square for cell in row.cells[:2])
-    return fractions or all(row.cells[k] == "0" for k, row in enumerate(square))
-
-
-def _from_cells(
-    speakers: list[str], listeners: list[str], body: list[Row], directed: bool | None
-) -> nx.Graph:
-    number, graph = Numbers(cell for row in body for cell in row.cells), nx.DiGraph()
-    graph.add_nodes_from(speakers)
-    for speaker, row in zip(speakers, body, strict=True):
-        with at(f"line {row.line}"):
-            if len(row.cells) > len(listeners):
-                raise TraditaError(f"'{row.cells[-1]}' stands in a column that has no title")
-            for listener, cell in zip(listeners, row.cells, strict=False):
-                if listener != speaker and (weight := number.count(cell)):
-                    graph.add_edge(speaker, listener, weight=weight)
-    if all(graph.get_edge_data(v, u) == data for u, v, data in graph.edges(data=True)):
-        return graph if directed else graph.to_undirected()
-    place = {name: k for k, name in enumerate(speakers)}
-    if directed is None and len({place[u] < place[v] for u, v in graph.edges}) == 1:
-        raise TraditaError(
-            "only half of this matrix is filled, so its edges may run one way or both. Set "
-            "network.directed to true or false"
-        )
-    if directed is None:
-        note(graph, "The matrix is not symmetric. Its rows were taken to speak to its columns.")
     return graph

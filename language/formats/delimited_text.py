@@ -42,7 +42,8 @@ def split_text(text: str, columns: int) -> list[Row]:
         words = (_WORD.findall(line) for line in lines)
         return _under_their_titles(tidy_rows([a or b for a, b in row] for row in words))
     # A line break typed inside a cell counts as a space. A lone quote mark may be stress instead.
-    quoted = f'(?<![^{separator}\n])"[^"{separator}]*+"(?![^{separator}\n])'
+    within = f'(?:[^"\n]|"")*+|[^"{separator}]*+'
+    quoted = f'(?<![^{separator}\n])"(?:{within})"(?![^{separator}\n])'
     lines = re.sub(quoted, lambda cell: cell[0].replace("\n", " "), text).split("\n")
     return _under_their_titles(tidy_rows(_split(line, separator) for line in lines))
 

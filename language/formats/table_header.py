@@ -49,6 +49,10 @@ class Header(NamedTuple):
     roles: dict[str, int]  # of "input" and "form"; in OTSoft's shape, of "frequency" too
     body: list[Row]
 
+    @property
+    def width(self) -> int:
+        return max(len(row.cells) for row in (self.names, self.abbreviations, *self.body))
+
     def title(self, column: int) -> str:
         return self.names.cell(column) or self.abbreviations.cell(column)
 
@@ -127,6 +131,8 @@ def _complete(names: Row, above: Row, body: list[Row], roles: dict[str, int]) ->
         body = body[1:]
     if abbreviations.cells and (roles["input"], roles["form"]) == (0, 1):
         roles = _OTSOFT if plain_title(names.cell(2)) in ("", *COUNTS) else roles
+    # In a sheet that was typed by hand, each tableau may have the header again.
+    body = [row for row in body if row.cells not in (names.cells, abbreviations.cells)]
     return Header(names, abbreviations, weights, dict(roles), body)
 
 

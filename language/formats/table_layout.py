@@ -25,7 +25,8 @@ from tradita.language.formats.table_header import (
     Columns,
     Header,
 )
-from tradita.language.support.errors import TraditaError
+from tradita.language.language import MAX_CELLS
+from tradita.language.support.errors import TraditaError, refuse_above
 
 OWN_HEADER = ["input", "form", "frequency"]  # only under these titles are names shielded
 _HIDDEN = ("hidden", "hr", "hiddenstructure")
@@ -82,9 +83,8 @@ class _Columns:
     """Each step takes some columns out of `open`. Those that are left are the constraints."""
 
     def __init__(self, header: Header, asked: Columns) -> None:
-        rows = (header.names, header.abbreviations, *header.body)
-        self.width = max(len(row.cells) for row in rows)
-        body = [row.cells for row in header.body]
+        self.width, body = header.width, [row.cells for row in header.body]
+        refuse_above(2 * MAX_CELLS, self.width * len(body), "cells in the table")
         distinct = [{cells[c] for cells in body if c < len(cells)} for c in range(self.width)]
         self.header, self.layout = header, Layout(header, dict(header.roles), distinct)
         self.roles, self.otsoft = self.layout.roles, "frequency" in header.roles
@@ -224,6 +224,20 @@ class _Columns:
             if not weights.cells and not self._has_fractions(last[-1]) and len(last) == 2:
                 raise self._either(last[-1], "computed values")
             self.layout.aside |= dict.fromkeys(reversed(last), "computed")
+        elif 0 < len(last) < len(self.open) - 1 and self._adds_up(
+            last[-1], self.open[: -len(last)]
+        ):
+            self.layout.aside |= dict.fromkeys(reversed(last), "computed")
+
+    def _adds_up(self, column: int, others: list[int]) -> bool:
+        """Whether a column is the sum of others, or a weighted sum in too many rows for chance."""
+        number = Numbers(set().union(*map(self.cells, (*others, column))))
+        rows = {tuple(map(row.cell, (*others, column))) for row in self.header.body}
+        table = np.array([[number.marks(c) if looks_like_marks(c) else 0 for c in r] for r in rows])
+        marks, totals = table[:, :-1], table[:, -1]
+        weights, _, rank, _ = np.linalg.lstsq(marks, totals, rcond=None)
+        weighted = np.allclose(marks @ weights, totals) and marks.any(axis=1).sum() > rank
+        return bool(totals.any()) and (weighted or np.array_equal(marks.sum(axis=1), abs(totals)))
 
     def _repeats_the_counts(self, column: int) -> bool:
         """Whether a column gives, for each input, the same shares as the counts do."""
@@ -277,7 +291,5 @@ class _Columns:
         return [
             c
             for c in columns
-            if c in odd
-            or c < self.roles["input"]
-            or (not self.otsoft and _is_reserved(self.titles[c]))
+            if c in odd or c < self.roles["input"] or _is_reserved(self.titles[c])
         ]

@@ -10,10 +10,11 @@ from tradita.language.formats.delimited_text import Row, plain_title, unshield
 from tradita.language.formats.numbers import MISSING, Numbers, looks_like_number
 from tradita.language.formats.table_header import PROBABILITIES, Columns, find_header
 from tradita.language.formats.table_layout import Layout, lay_out_table, unshield_constraint
-from tradita.language.language import MAX_CELLS, Language, check_size
-from tradita.language.support.errors import TraditaError, at, refuse_above, some
+from tradita.language.language import Language, check_size
+from tradita.language.support.errors import TraditaError, at, some
 from tradita.language.tableau import Tableau
 
+_DITTO_MARKS = ('"', "''", "”", "“", "„", "〃")
 _NOT_WINNING = ("false", "f", "no", "n", "l", "loser", "-", "na")
 
 
@@ -37,8 +38,6 @@ def read_table(rows: list[Row], columns: Columns) -> Language:
     rows = list(takewhile(_is_before_the_end, rows))
     header = find_header([row for row in rows if not _is_comment(row)], columns)
     check_size(len(header.body), 1)
-    widest = max((len(row.cells) for row in header.body), default=0)
-    refuse_above(2 * MAX_CELLS, widest * len(header.body), "cells in the table")
     layout = lay_out_table(header, columns)
     check_size(len(header.body), len(layout.constraints))
     counted = (column for role, column in layout.roles.items() if role.endswith("frequency"))
@@ -127,7 +126,8 @@ def _continuations(layout: Layout, has_missing: bool) -> tuple[str, ...]:
     as_r_writes = (
         has_missing and words[:1] != [MISSING] and len(set(named)) == len(named) and all(named)
     )
-    return ("", MISSING) if as_r_writes else ("",)
+    dittos = () if layout.shielded or words[:1] == ['"'] else _DITTO_MARKS
+    return ("", *dittos, *[MISSING] * as_r_writes)
 
 
 def _blocks(

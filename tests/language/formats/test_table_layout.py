@@ -189,3 +189,53 @@ def test_traditas_own_file_survives_sorted_keys_and_normalised_forms(read, tmp_p
     fields = json.loads((tmp_path / "it.json").read_text("utf-8"))
     fields["tableaux"][0]["forms"][0] = "pa\u0301"
     assert read(json.dumps(fields, sort_keys=True)).tableaux[0].tokens == {"pa\u0301": 3, "ta": 7}
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [",NOCODA,max\nnocoda,,1\nMax,,", ",NoCoda,Max,Note\nNoCoda,,1,see p. 4\nMax,,,x"],
+)
+def test_a_priori_rankings_in_another_case_or_with_remarks(matrix, tmp_path):
+    (tmp_path / "matrix.csv").write_text(matrix)
+    files = {"file": FILES / "apriori-tableaux.txt", "a_priori": tmp_path / "matrix.csv"}
+    language = tradita.Scenario(language=files).plan().language
+    assert language.a_priori == ((0, 1),)
+    assert ("'Note' was left aside" in " ".join(language.notes)) == ("Note" in matrix)
+
+
+def test_a_misspelt_constraint_is_not_taken_for_a_remark(tmp_path):
+    (tmp_path / "matrix.csv").write_text(",NoCoda,Mx\nNoCoda,,1\nMax,,")
+    files = {"file": FILES / "apriori-tableaux.txt", "a_priori": tmp_path / "matrix.csv"}
+    with pytest.raises(tradita.TraditaError, match="Did you mean 'Max'"):
+        tradita.Scenario(language=files).plan()
+
+
+@pytest.mark.parametrize("header", [",,,A,B,", "Input,Output,Frequency,A,B,"])
+@pytest.mark.parametrize(
+    ("title", "last", "computed"),
+    [("Total", "1 1 2", True), ("H", "3 2 5", True), ("H", "1 0 0", False)],
+)
+def test_a_last_column_of_whole_numbers_is_computed_if_the_others_give_it(
+    header, title, last, computed, read
+):
+    rows = "x,a,3,1,0,{}\n,b,7,0,1,{}\n,c,0,1,1,{}".format(*last.split())
+    language = read(f"{header}{title}\n{rows}")
+    assert language.constraints == ("A", "B", *[title] * (not computed))
+    assert f"'{title}'" in " ".join(language.notes)
+
+
+@pytest.mark.parametrize("ditto", ['"', '""""', "〃"])
+def test_a_ditto_mark_continues_the_tableau(ditto, read):
+    table = f"Input,Output,Frequency,NoCoda,Max\ntak,tak,3,1,0\n{ditto},ta,7,0,1"
+    assert first(read(table)) == (TAK, [3, 7])
+
+
+@pytest.mark.parametrize("header", [",,,NoCoda,Max\n", "Input,Output,Frequency,NoCoda,Max\n"])
+def test_each_tableau_may_repeat_the_header(header, read):
+    language = read(f"{header}tak,tak,3,1,0\n,ta,7,0,1\n\n{header}pat,pat,1,1,0\n,pa,1,0,1")
+    assert first(language) == (TAK, [3, 7]) and language.inputs == ("tak", "pat")
+
+
+def test_quoted_separators_at_the_ends_of_two_lines_do_not_join_them(read):
+    language = read('input,form,frequency,","\n",",a,1,0')
+    assert (language.constraints, language.inputs) == ((",",), (",",))

@@ -123,7 +123,7 @@ REFUSED = {
     "praat__Infant_binary.OTGrammar": "Save as text file",
 }
 DIFFERENT = {
-    "moorecantwell__useListed_input": {"total_frequency": 456},  # inputs count by their tab.prob
+    "moorecantwell__useListed_input": {"total_frequency": 456},  # tab.prob's sum; obs.prob's is 6
     "mayer__sample_hu_wug.txt": {"inputs": 1642, "candidates": 3284},  # repeated inputs are merged
     "staubs__manual-hidden.txt": {"total_frequency": 2},  # a form counts once for all its parses
 }
