@@ -5,13 +5,14 @@ import re
 import networkx as nx
 
 from tradita.environment.network.edges import note
-from tradita.language.formats.delimited_text import HEADER_SEARCH, Row
+from tradita.language.formats.delimited_text import HEADER_SEARCH, Row, with_names_first
 from tradita.language.formats.numbers import Numbers, looks_like_number
 from tradita.language.support.errors import TraditaError, at, some
 
 
 def read_matrix(rows: list[Row], directed: bool | None) -> nx.Graph | None:
     """Read a square table, with names along its top and side, its top, or neither."""
+    rows = with_names_first(rows)
     for k, header in enumerate(rows[:HEADER_SEARCH]):
         if len(header.cells) >= len(rows) - k - 1 >= 2:
             header, body, remarks = _without_remarks(header, rows[k + 1 :])

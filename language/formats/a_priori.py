@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tradita.language.formats.delimited_text import Row
+from tradita.language.formats.delimited_text import Row, with_names_first
 from tradita.language.formats.workbooks import read_rows
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, at
@@ -15,7 +15,7 @@ _NOT_RANKED = ("", "0", "0.0", "na", "false", "-")
 def with_a_priori_rankings(language: Language, path: str | Path) -> Language:
     """Add the rankings of OTSoft's matrix, where a mark puts the row above the column."""
     with at(path):
-        rows = read_rows(read_bytes(Path(path)), columns=2)
+        rows = with_names_first(read_rows(read_bytes(Path(path)), columns=2))
         while rows and rows[0].cells[0]:  # a title; the header's corner is blank
             del rows[0]
         if len(rows) < 2:

@@ -85,6 +85,18 @@ def tidy_rows(rows: Iterable[Sequence[object]]) -> list[Row]:
     return filled
 
 
+def with_names_first(rows: list[Row]) -> list[Row]:
+    """Move a square matrix's column of names to the front, if it stands last."""
+    for k, header in enumerate(rows[:HEADER_SEARCH]):
+        body, size = rows[k + 1 :], len(rows) - k - 1
+        names = [row.cell(size) for row in body] if size <= len(header.cells) else []
+        named = len(names) > 1 and all(name and not name.isdecimal() for name in names)
+        if named and sorted(names) == sorted(header.cells[:size]):
+            moved = (Row(row.line, [row.cells[size], *row.cells[:size]]) for row in body)
+            return [Row(header.line, ["", *header.cells[:size]]), *moved]
+    return rows
+
+
 def plain_title(cell: str) -> str:
     return re.sub(r"[\s._-]", "", cell).casefold()
 

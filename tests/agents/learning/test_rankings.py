@@ -99,7 +99,7 @@ def test_maxent_weights_start_at_0_and_stay_there_or_above():
 
 
 def test_a_matrix_whose_names_stand_elsewhere_is_not_taken_for_an_empty_one(tmp_path):
-    (tmp_path / "matrix.csv").write_text("Max,NoCoda,\n1,,NoCoda\n,,Max")
+    (tmp_path / "matrix.csv").write_text("Max,NoCoda\n1,\n,1")
     language = {"file": FILES / "apriori-tableaux.txt", "a_priori": tmp_path / "matrix.csv"}
     with pytest.raises(tradita.TraditaError, match="no matrix found"):
         tradita.Scenario(language=language).plan()

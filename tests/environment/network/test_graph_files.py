@@ -85,6 +85,7 @@ GEXF = (FILES / "gephi.gexf").read_text()
         ("1 1 1\n1 1 1\n1 1 1", TRIANGLE),
         (",Ada,Bo,Cy,note\nAda,0,1,0,check\nBo,1,0,1\nCy,0,1,0,ok", CHAIN),
         ("name,remark,Ada,Bo,Cy\nAda,left,0,1,0\nBo,,1,0,1\nCy,,0,1,0", CHAIN),
+        ("Ada,Bo,Cy,name\n0,1,0,Ada\n1,0,1,Bo\n0,1,0,Cy", CHAIN),
         ("3 3\n1 2\n2 3\n1 3", TRIANGLE),
         ("4 3\n1 2\n2 3\n1 3", TRIANGLE | {"3-4": 1}),
         ("# listener speaker weight\n1 2 5\n2 3 2", {"2>1": 5, "3>2": 2}),

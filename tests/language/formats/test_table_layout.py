@@ -193,7 +193,11 @@ def test_traditas_own_file_survives_sorted_keys_and_normalised_forms(read, tmp_p
 
 @pytest.mark.parametrize(
     "matrix",
-    [",NOCODA,max\nnocoda,,1\nMax,,", ",NoCoda,Max,Note\nNoCoda,,1,see p. 4\nMax,,,x"],
+    [
+        ",NOCODA,max\nnocoda,,1\nMax,,",
+        ",NoCoda,Max,Note\nNoCoda,,1,see p. 4\nMax,,,x",
+        "Max,NoCoda,\n1,,NoCoda\n,,Max",
+    ],
 )
 def test_a_priori_rankings_in_another_case_or_with_remarks(matrix, tmp_path):
     (tmp_path / "matrix.csv").write_text(matrix)
