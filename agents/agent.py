@@ -1,8 +1,8 @@
 """The Mesa agents. Each is a view of one row of a population."""
 
 import copy
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import mesa
 import numpy as np
@@ -10,11 +10,13 @@ import pandas as pd
 
 from tradita.agents.distribution import distribution
 from tradita.agents.engine.agent_arrays import CORPUS
-from tradita.agents.grammar import Grammar, grammar_of
+from tradita.agents.grammar import Grammar, grammar_of, kind_of_grammar
+from tradita.agents.groups import RANK_KEYS
 from tradita.agents.population import Population
-from tradita.language.support.arguments import Count, checked
+from tradita.agents.settings import FIXED_KEYS, GRAMMAR_KEYS, SCHEDULE_KEYS, Group
+from tradita.language.support.arguments import Count, checked, checked_value
 from tradita.language.support.errors import TraditaError
-from tradita.language.support.sections import number
+from tradita.language.support.sections import flatten, number
 
 Method = TypeVar("Method")
 
@@ -32,42 +34,116 @@ class LastUpdate(NamedTuple):
     changes: dict[str, float]
 
 
-class Ranks(Mapping[str, float]):
-    """An agent's ranks by constraint. It is a view: `ranks["Faith"] += 1` changes the agent."""
+class Host(Protocol):
+    """What a model does for its agents."""
 
-    def __init__(self, population: Population, row: int) -> None:
-        self._population, self._row, self._language = population, row, population.language
+    def admit(self, agent: "Speaker", node: Any, group: Any, keys: dict[str, Any]) -> None: ...
+
+    def change(self, agent: "Speaker", keys: dict[str, Any]) -> None: ...
+
+    def note(self, change: str) -> None: ...
+
+
+class Ranks(Mapping[str, float]):
+    """An agent's ranks by constraint, as they were when they were asked for.
+
+    So a data collector keeps their history. Yet `agent.ranks["Faith"] += 1` changes the agent.
+    """
+
+    def __init__(self, agent: "Speaker") -> None:
+        self._agent, self._language = agent, agent._population.language
+        self._ranks: list[float] = agent._population.ranks[agent._row].tolist()
 
     def __getitem__(self, constraint: str) -> float:
         if (position := self._language.constraint_names.get(constraint)) is None:
             raise KeyError(constraint)
-        return float(self._population.ranks[self._row, position])
+        return self._ranks[position]
 
     def __setitem__(self, constraint: str, rank: float) -> None:
-        population, position = self._population, self._language.constraint_names[constraint]
-        population.ranks[self._row, position] = number(rank)
-        if not population.learns[self._row]:
-            population.traits["table"][self._row] = -1
+        population, row = self._agent._population, self._agent._row
+        position = self._language.constraint_names[constraint]
+        if not self._agent.has_grammar:
+            raise TraditaError("this teacher speaks from the corpus. Set production, then ranks")
+        if population.ranks[row, position] != self._ranks[position]:
+            raise TraditaError("the agent's ranks have moved since. Ask for agent.ranks again")
+        population.ranks[row, position] = self._ranks[position] = number(rank)
+        if not population.learns[row]:
+            population.traits["table"][row] = -1
             population.version += 1
+        self._agent._host.note("set ranks")
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._language.constraints)
 
     def __len__(self) -> int:
-        return len(self._language.constraints)
+        return len(self._ranks)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)  # a copy must not take the whole model along
 
     def __repr__(self) -> str:
         return repr(dict(self))
 
 
+_SETTINGS = set(Group.model_fields) - {*FIXED_KEYS, *RANK_KEYS}
+_INSTEAD = {
+    "node": "Change the edges of model.graph, or remove the agent and add another",
+    **dict.fromkeys(["role", "group"], "Remove the agent, and add another at its node"),
+    **dict.fromkeys(["default_rank", "markedness_rank", "faithfulness_rank"], "Set agent.ranks"),
+}
+
+
+def _dotted(key: str) -> str:
+    return f"annealing.{key}" if key in SCHEDULE_KEYS else key
+
+
 class Speaker(mesa.Agent):
-    """What teachers and children share. The model also gives each one its latest measures."""
+    """What teachers and children share. The model also gives each one its latest measures.
+
+    Each speaking or learning setting of a group is an attribute, to read or to set.
+    """
 
     role: ClassVar[str]
     node: Any
     group: str
+    measures: dict[str, float]  # the user's own
     _population: Population
     _row: int
+    _id: int
+    _host: Host
+
+    def __init__(
+        self, model: mesa.Model, node: Hashable = None, group: str | None = None, **settings: Any
+    ) -> None:
+        if "_row" not in vars(self):
+            if not hasattr(model, "residents"):
+                raise TraditaError("model: should be a tradita.Community")
+            keys = {_dotted(key): value for key, value in flatten(settings).items()}
+            model.residents.admit(self, node, group, keys)
+        super().__init__(model)
+        self.unique_id = self._id
+
+    def __getattr__(self, key: str) -> Any:
+        if key not in _SETTINGS and key not in SCHEDULE_KEYS:
+            return super().__getattribute__(key)
+        population = self._population
+        traits = population.traits[self._row]
+        if key in GRAMMAR_KEYS:
+            return kind_of_grammar(traits)[key]
+        if key in ("slip", "passes_on_frequencies"):
+            return traits[key].item()
+        speaking = key in ("production", "annealing", *SCHEDULE_KEYS)
+        settings = population.groups[traits["production_group" if speaking else "group"]].settings
+        return copy.copy(getattr(settings.annealing if key in SCHEDULE_KEYS else settings, key))
+
+    def __setattr__(self, key: str, value: Any) -> None:
+        if key in _SETTINGS or key in SCHEDULE_KEYS:
+            plain = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+            self._host.change(self, {_dotted(key): plain})
+        elif key in _INSTEAD:
+            raise TraditaError(f"an agent's {key} cannot be set. {_INSTEAD[key]}")
+        else:
+            super().__setattr__(key, value)
 
     @property
     def heard(self) -> int:
@@ -94,11 +170,11 @@ class Speaker(mesa.Agent):
     @property
     def ranks(self) -> Ranks:
         """The agent's ranks by constraint, to read or to change."""
-        return Ranks(self._population, self._row)
+        return Ranks(self)
 
     @ranks.setter
     def ranks(self, ranks: Mapping[str, float]) -> None:
-        for constraint, rank in ranks.items():
+        for constraint, rank in checked_value("ranks", Mapping[str, Any], ranks).items():
             self.ranks[constraint] = rank
 
     @_stock
@@ -148,7 +224,8 @@ class Speaker(mesa.Agent):
         """
         population = self._population
         if not population.learns[self._row]:
-            raise TraditaError("this agent does not learn. Set learns = true for its group")
+            raise TraditaError("this agent does not learn, or hears nobody. Set its learns to True")
+        self._host.note("made agents hear")
         return population.bridge.stock_hear(self._row, population.language.input_names[input], form)
 
     @checked
@@ -203,11 +280,18 @@ class Speaker(mesa.Agent):
 class Teacher(Speaker):
     """A speaker whom children learn from. A teacher learns only if the group's `learns` is set.
 
-    A `Community` makes its own agents. To have it use a subclass, name that in `teachers.agent`.
+    A `Community` makes its own agents; to have it use a subclass, name that in `teachers.agent`.
+    One that you make joins the model at its next step.
 
     Parameters
     ----------
     model : Community
+    node : optional
+        A new node of `model.graph`, or one whose agent was removed.
+    group : str, optional
+        Whose settings to take. By default, those of the first group of teachers.
+    **settings
+        What is to differ from that group, such as `slip` or `ranks`.
 
     Examples
     --------
@@ -225,11 +309,14 @@ class Teacher(Speaker):
 class Child(Speaker):
     """A learner. Each measure of the `agents` table is an attribute, as last measured.
 
-    A `Community` makes its own agents. To have it use a subclass, name that in `children.agent`.
+    A `Community` makes its own agents; to have it use a subclass, name that in `children.agent`.
+    One that you make joins the model at its next step.
 
     Parameters
     ----------
     model : Community
+    node, group, **settings : optional
+        As for a `Teacher`.
 
     Examples
     --------
@@ -238,40 +325,38 @@ class Child(Speaker):
     >>> child = model.agents_by_type[tradita.Child][0]
     >>> child.heard, child.jsd < 1
     (50, True)
+    >>> tradita.Child(model, node="Bo", plasticity=0.5).plasticity
+    0.5
     """
 
     role = "child"
 
 
-def seat(
-    kind: type[Speaker], model: mesa.Model, population: Population, row: int, **attributes: Any
-) -> Speaker:
-    """Make the agent of a row. The row is known first, because a subclass's __init__ may use it."""
-    agent: Any = kind.__new__(kind)
+def attach(
+    agent: Speaker, host: Host, population: Population, row: int, unique_id: int, **attributes: Any
+) -> None:
+    """Make an agent the view of a row. A subclass's __init__ may come later, and use the row."""
     population.mesa_agents[row] = agent
-    vars(agent).update(attributes, _population=population, _row=row)
-    agent.__init__(model)
-    return agent
+    agent.__dict__.update(attributes, _host=host, _population=population, _row=row, _id=unique_id)
 
 
-def seat_copy(agent: Speaker, row: int) -> None:
-    """Let a copy of an agent, which no model holds, answer for another row."""
-    twin = agent._population.mesa_agents[row] = copy.copy(agent)
-    twin._row = row
+def move(agent: Speaker, row: int) -> None:
+    agent._population.mesa_agents[row], agent._row = agent, row
 
 
 def row_of(agent: Speaker) -> int:
     return agent._row
 
 
-def retire(agent: Speaker) -> None:
-    """Remove an agent whose row passes to another, and refuse any later use of that row."""
-    agent.remove()
+def detach(agent: Speaker) -> None:
+    """Refuse any later use of a row that has passed to another agent."""
     agent._population = _Gone()  # type: ignore[assignment]
 
 
 class _Gone:
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # copying looks for such methods
+            raise AttributeError(name)
         raise TraditaError(
             "this agent has left the community. Take the current ones from model.agents"
         )

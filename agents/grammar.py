@@ -248,11 +248,14 @@ def grammar_of(language: Language, group: ResolvedGroup, traits: Any, ranks: Any
     leak, plasticities = float(traits["leak"]), tuple(group.plasticities.tolist())
     if (leak, plasticities) != (language.leak, language.plasticities or (1.0,) * len(ranks)):
         language = replace(language, leak=leak, plasticities=plasticities)
-    return Grammar(
-        language,
-        list(THEORIES)[traits["theory"]],
-        ranks,
-        float(traits["noise"]),
-        q=float(traits["q"]),
-        ties="pooled" if traits["pools_ties"] else "random",
-    )
+    return Grammar(language, ranks=ranks, **kind_of_grammar(traits))
+
+
+def kind_of_grammar(traits: Any) -> dict[str, Any]:
+    """Read an agent's value of each of `GRAMMAR_KEYS`."""
+    return {
+        "theory": list(THEORIES)[traits["theory"]],
+        "q": float(traits["q"]),
+        "noise": float(traits["noise"]),
+        "ties": "pooled" if traits["pools_ties"] else "random",
+    }

@@ -1,7 +1,7 @@
 """A group's settings, resolved against a language and checked."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import PLUGIN, PRODUCTIONS, TRAITS
 from tradita.agents.engine.tableaux import lay_out
+from tradita.agents.learning.mishearing import confusions_in
 from tradita.agents.learning.rankings import Room, default_gap, refuse_reversed, room_for_ranks
 from tradita.agents.learning.rules import RULES, Rule
 from tradita.agents.settings import GRAMMAR_KEYS, Group
@@ -44,6 +45,9 @@ class ResolvedGroup:
     rule: Any
     production: Any
     agent_class: Any
+    confusions: np.ndarray | None  # from its file of mishearing
+    given: Group  # the settings before the defaults
+    own_ranks: bool  # whether the language's ranks apply to it
 
     @property
     def rank_span(self) -> tuple[float, float]:
@@ -107,7 +111,7 @@ def resolve_group(
     group: Group, teacher: bool, language: Language, own_ranks: bool, saved: SavedRanks | None
 ) -> ResolvedGroup:
     """Fill in a group's defaults. `own_ranks` says whether the language's ranks apply to it."""
-    defaults = defaults_for(group, teacher, language, own_ranks)
+    given, defaults = group, defaults_for(group, teacher, language, own_ranks)
     group = group.model_copy(
         update={k: v for k, v in defaults.items() if getattr(group, k) is None}
     )
@@ -130,9 +134,13 @@ def resolve_group(
             room = room_for_ranks(language, gap, ranges, stated & (saved is None), floor)
             if saved is not None:
                 refuse_reversed(language, np.concatenate(saved.ranks))
+    with at("mishearing"):
+        file = group.mishearing if isinstance(group.mishearing, str) else None
+        confusions = confusions_in(file, language) if file else None
     made = ResolvedGroup(
-        group, teacher, traits, ranges, room, plasticities, saved, *plugins.values()
-    )
+        group, teacher, traits, ranges, room, plasticities, saved, plugins["rule"],
+        plugins["production"], plugins["agent"], confusions, given, own_ranks,
+    )  # fmt: skip
     _check(made, language)
     return made
 
@@ -162,6 +170,23 @@ def _rank_ranges(group: Group, language: Language) -> tuple[np.ndarray, np.ndarr
     return ranges, stated
 
 
+def ranks_set_by(key: str, group: Group, language: Language) -> np.ndarray:
+    """Mark the constraints whose ranks come from this key, and from no more particular one."""
+    head, _, name = key.partition(".")
+    named = np.full(len(language.constraints), group.ranks == "random")
+    for constraint in [name] if name else group.ranks if isinstance(group.ranks, dict) else ():
+        named[language.constraint_names[constraint]] = True
+    if head == "ranks":
+        return named
+    left, faithful = ~named, np.isin(language.constraints, language.faithfulness_constraints)
+    for other, kind in ("markedness_rank", ~faithful), ("faithfulness_rank", faithful):
+        if key == other:
+            left &= kind
+        elif key == "default_rank" and group.given(other):
+            left &= ~kind
+    return left
+
+
 def _traits(group: Group, language: Language, agent_class: Any) -> np.ndarray:
     schedule, theory, gap = group.annealing, THEORIES[str(group.theory)], language.a_priori_gap
     rule = Rule(group.rule) if is_plugin(group.rule) else RULES[group.rule]
@@ -174,6 +199,9 @@ def _traits(group: Group, language: Language, agent_class: Any) -> np.ndarray:
         "ranks_as_k": schedule.k_values == "ranks",
         "k_max": math.nan if schedule.k_max is None else schedule.k_max,
         "k_min": -math.inf if schedule.k_min is None else schedule.k_min,
+        "speeds": len(schedule.speeds),
+        "mishearing": 0.0 if isinstance(group.mishearing, str) else group.mishearing,
+        "confusions": -1,
         "unmoved": schedule.unmoved or 0,
         "rank_floor": -math.inf if group.rank_floor is None else group.rank_floor,
         "stages": np.size(group.plasticity),
@@ -225,6 +253,14 @@ def _check(made: ResolvedGroup, language: Language) -> None:
                 f"hears: to take a form for the input, a learner needs a tableau with the input "
                 f"/{form}/ and the candidate [{form}], and the language has none"
             )
+
+
+def check_succession(groups: Sequence[ResolvedGroup], language: Language) -> None:
+    """Check that each child's grammar can be spoken in each teacher's way."""
+    for speaker in (group for group in groups if group.teacher and group.anneals):
+        for grammar in (group for group in groups if not group.teacher):
+            with at(f"when {grammar.settings.name} become {speaker.settings.name}"):
+                check_schedule(speaker, grammar, language)
 
 
 def check_schedule(speaker: ResolvedGroup, grammar: ResolvedGroup, language: Language) -> None:

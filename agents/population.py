@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from tradita.agents.engine.agent_arrays import (
     HISTORY,
     MATCHED_SLIPS,
     ROUND_START,
+    SPEED,
     TRAITS,
     AgentArrays,
 )
@@ -40,6 +40,22 @@ def ragged(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return (firsts - (sizes.cumsum() - sizes)).repeat(sizes) + np.arange(sizes.sum())
 
 
+def moved(array: np.ndarray, origins: np.ndarray, blank: Any = 0) -> np.ndarray:
+    """Give an array's rows in a new order. An origin of -1 makes a blank row."""
+    new = np.empty((len(origins), *array.shape[1:]), array.dtype)
+    new[...], new[origins >= 0] = blank, array[origins[origins >= 0]]
+    return new
+
+
+def _with_rows(table: np.ndarray, rows: Sequence[Any]) -> np.ndarray:
+    """Lengthen a table by rows that may differ in their widths."""
+    new = np.zeros((len(table) + len(rows), max(table.shape[1], *map(len, rows))), table.dtype)
+    new[: len(table), : table.shape[1]] = table
+    for line, values in zip(new[len(table) :], rows, strict=True):
+        line[: len(values)] = values
+    return new
+
+
 class Population:
     """A kernel takes one of `views`. `version` changes whenever a fixed speaker does."""
 
@@ -47,48 +63,94 @@ class Population:
         self, language: Language, groups: Sequence[ResolvedGroup], size: int, childhood: int,
         threads: Threads,
     ) -> None:  # fmt: skip
-        self.language, self.groups, self.threads = language, groups, threads
-        self.tableaux = lay_out(language)
+        self.language, self.threads, self.tableaux = language, threads, lay_out(language)
+        self.groups: list[ResolvedGroup] = []
+        self.templates = np.zeros(0, TRAITS)  # for each group
         self.mesa_agents: dict[int, Any] = {}  # by row, if a Mesa model has made them
-        self.version = 0
+        self.version, self._effort = 0, 1.0  # about how many evaluations one utterance costs
         self._uncounted: list[bool] = (np.diff(self.tableaux.corpus.first) == 0).tolist()
+        self._confusions: dict[str, np.ndarray] = {}  # by file
+        self._bridges: dict[int, PluginBridge] = {}
 
-        self.templates = np.stack([group.traits for group in groups]).astype(TRAITS)
-        self.templates["group"] = self.templates["production_group"] = np.arange(len(groups))
-        stages = np.zeros((len(groups), self.templates["stages"].max()))
-        for row, group in zip(stages, groups, strict=True):
-            row[: np.size(group.settings.plasticity)] = group.settings.plasticity
-
-        shape = size, len(language.constraints)
-        self.keys = np.zeros(size, np.uint64)
-        self.traits, self.history = np.zeros(size, TRAITS), np.zeros(size, HISTORY)
-        self.heard, self.updates = self.history["heard"], self.history["updates"]
-        self.learns = self.traits["learns"]
-        self.ranks, self.earlier_ranks, self.round_start = (np.zeros(shape) for _ in range(3))
-        self.streams = np.zeros((size, 4), streams.STREAM)
-        counted = len(language.inputs) * int(self.templates["passes_on_frequencies"].any())
-        self.heard_inputs = np.zeros((size, counted))
-        nothing = alias_tables(0, [], [], [])
+        shape, nothing = (size, len(language.constraints)), alias_tables(0, [], [], [])
+        self.keys, self.round_start = np.zeros(size, np.uint64), np.zeros(shape)
         current = AgentArrays(
             mode=CURRENT,
-            traits=self.traits,
-            ranks=self.ranks,
-            earlier_ranks=self.earlier_ranks,
-            history=self.history,
-            streams=self.streams,
-            heard_inputs=self.heard_inputs,
+            traits=np.zeros(size, TRAITS),
+            ranks=np.zeros(shape),
+            earlier_ranks=np.zeros(shape),
+            history=np.zeros(size, HISTORY),
+            streams=np.zeros((size, 4), streams.STREAM),
+            heard_inputs=np.zeros((size, 0)),
             lexicons=nothing,
             tables=nothing,
-            stages=stages,
-            plasticities=np.stack([group.plasticities for group in groups]),
+            confusions=nothing,
+            speeds=np.zeros((0, 1), SPEED),
+            stages=np.zeros((0, 1)),
+            plasticities=np.zeros((0, 1)),
             childhood=max(childhood, 1),
         )
-        self.views = [
-            current,
-            current._replace(mode=ROUND_START, ranks=self.round_start),
-            current._replace(mode=COMPETENCE),
-        ]
-        self._bridges: dict[int, PluginBridge] = {}
+        self.views = [current] * 3
+        self.add_groups(groups)
+
+    traits = property(lambda self: self.views[CURRENT].traits)
+    ranks = property(lambda self: self.views[CURRENT].ranks)
+    earlier_ranks = property(lambda self: self.views[CURRENT].earlier_ranks)
+    history = property(lambda self: self.views[CURRENT].history)
+    streams = property(lambda self: self.views[CURRENT].streams)
+    heard_inputs = property(lambda self: self.views[CURRENT].heard_inputs)
+    heard = property(lambda self: self.history["heard"])
+    updates = property(lambda self: self.history["updates"])
+    learns = property(lambda self: self.traits["learns"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bridges": {}}
+
+    def add_groups(self, groups: Sequence[ResolvedGroup]) -> None:
+        """Number these groups on from the present ones."""
+        if not groups:
+            return
+        templates, current = (
+            np.stack([g.traits for g in groups]).astype(TRAITS),
+            self.views[CURRENT],
+        )
+        numbers = len(self.groups) + np.arange(len(groups))
+        templates["group"] = templates["production_group"] = numbers
+        templates["confusions"] = list(map(self._first_confusion, groups))
+        self.templates = np.concatenate([self.templates, templates])
+        self.groups += groups
+        self.share(
+            speeds=_with_rows(current.speeds, [g.settings.annealing.speeds for g in groups]),
+            stages=_with_rows(current.stages, [np.ravel(g.settings.plasticity) for g in groups]),
+            plasticities=_with_rows(current.plasticities, [g.plasticities for g in groups]),
+        )
+        if templates["passes_on_frequencies"].any() and not self.heard_inputs.shape[1]:
+            self.share(heard_inputs=np.zeros((len(self.keys), len(self.language.inputs))))
+        if any(group.has_plugins for group in groups):
+            self._bridges, self.threads = {}, Threads(1, self.threads.halt)  # Python takes turns
+        walks = templates["t_steps"] * (templates["production"] == ANNEALING)
+        size = len(self.tableaux.candidates) / len(self.tableaux.inputs)
+        self._effort = max(self._effort, 1 + size / 20 + 2.0 * float(walks.max()))
+
+    def _first_confusion(self, group: ResolvedGroup) -> int:
+        """Give the row of `confusions` at which a group's table starts; -1 if it has none."""
+        if group.confusions is None:
+            return -1
+        tables, file, forms = self._confusions, group.settings.mishearing, len(self.tableaux.forms)
+        if file not in tables:
+            tables[file] = group.confusions.copy()
+            tables[file]["form"] += (len(tables) - 1) * forms
+            lines = np.concatenate(list(tables.values()))
+            columns = (lines[column] for column in ("form", "heard", "probability"))
+            self.share(confusions=alias_tables(len(tables) * forms, *columns))
+        return list(tables).index(file) * forms
+
+    def rearrange(self, origins: np.ndarray) -> None:
+        """Give each row the agent of another. An origin of -1 leaves the row for a newborn."""
+        self.keys, self.round_start = moved(self.keys, origins), moved(self.round_start, origins)
+        fields = "traits", "ranks", "earlier_ranks", "history", "streams", "heard_inputs"
+        self.share(**{field: moved(getattr(self, field), origins) for field in fields})
+        self.version += 1
 
     @property
     def bridge(self) -> PluginBridge:
@@ -112,20 +174,18 @@ class Population:
 
         self.threads.spread(run, count, utterances * self._effort)
 
-    @cached_property
-    def _effort(self) -> float:
-        """Roughly how many simple evaluations one utterance costs."""
-        walks = self.templates["t_steps"] * (self.templates["production"] == ANNEALING)
-        size = len(self.tableaux.candidates) / len(self.tableaux.inputs)
-        return 1 + size / 20 + 2.0 * float(walks.max())
-
     def is_silent(self, row: int, i: int) -> bool:
         """Whether an agent speaks from a corpus that has no form for this input."""
         return self._uncounted[i] and bool(self.traits["production"][row] == CORPUS)
 
     def share(self, **fields: Any) -> None:
         """Replace these fields in every view."""
-        self.views[:] = [view._replace(**fields) for view in self.views]
+        current = self.views[CURRENT]._replace(**fields)
+        self.views[:] = (
+            current,
+            current._replace(mode=ROUND_START, ranks=self.round_start),
+            current._replace(mode=COMPETENCE),
+        )
 
     def start(self, rows: np.ndarray, keys: np.ndarray, epoch: int) -> None:
         """Give agents their keys, fresh streams and an empty history."""

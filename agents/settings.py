@@ -1,20 +1,32 @@
 """The [teachers] and [children] sections of a scenario: one group of agents each."""
 
 import math
+import os
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
+import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
 from tradita.agents.engine.agent_arrays import PRODUCTIONS
 from tradita.agents.learning.rules import RULES
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.plugins import is_plugin
-from tradita.language.support.sections import HUGE, FileName, Section, keyword, number, one_of
+from tradita.language.support.sections import (
+    HUGE,
+    FileName,
+    Section,
+    keyword,
+    number,
+    one_of,
+    possible_path,
+)
 from tradita.language.theories import DEFAULT_Q, THEORIES
 
-MAX_AGENTS = 2_000_000
+MAX_AGENTS, MAX_SPEEDS = 2_000_000, 100
 GRAMMAR_KEYS = ("theory", "q", "noise", "ties")  # what a grammar has besides its ranks
+# These say who a group's members are, and so cannot change during a run.
+FIXED_KEYS = ("name", "count", "place", "community", "nodes", "agent", "population")
 _PRAAT_RULES = {rule.praat.casefold(): name for name, rule in RULES.items() if rule.praat}
 
 
@@ -75,8 +87,38 @@ def _optional(read: Callable[[Any], Any]) -> PlainValidator:
 Rank = Annotated[Any, _optional(_rank)]
 
 
+class Speed(NamedTuple):
+    """One style of speech."""
+
+    t_step: float
+    t_steps: int  # proposals at each K
+    share: float  # of the utterances
+
+
+def _speeds(value: Any) -> float | list[float]:
+    speeds = [number(t, least=0) for t in (value if isinstance(value, list | tuple) else [value])]
+    if not 0 < len(speeds) <= MAX_SPEEDS or not all(speeds):
+        raise TraditaError(f"should be above 0, or a list of up to {MAX_SPEEDS} such numbers")
+    return speeds if len(speeds) > 1 else speeds[0]
+
+
+def _mishearing(value: Any) -> float | str:
+    if isinstance(value, str | os.PathLike):
+        return possible_path(os.fspath(value))
+    if number(value, least=0) > 1:
+        raise TraditaError(f"should be a chance from 0 to 1, or a file, not {value!r}")
+    return float(value)
+
+
 class Annealing(Section):
-    t_step: float = Field(1.0, gt=0, le=HUGE, description="The fall in t at each step: the speed.")
+    t_step: Annotated[Any, PlainValidator(_speeds)] = Field(
+        1.0,
+        description="The fall in t at each step: the speed. Of a list, one is drawn for each "
+        "utterance.",
+    )
+    shares: list[Annotated[float, Field(ge=0, le=HUGE)]] | None = Field(
+        None, description="How often each speed of that list is used. By default, equally often."
+    )
     t_max: float = Field(3.0, gt=0, le=HUGE, description="Where t starts, at each K.")
     t_min: float = Field(0.0, ge=0, le=HUGE, description="t stops short of this.")
     k_step: float = Field(1.0, ge=0.001, le=HUGE, description="The fall in K at each level.")
@@ -94,18 +136,37 @@ class Annealing(Section):
     )
 
     @property
+    def speeds(self) -> list[Speed]:
+        t_steps = self.t_step if isinstance(self.t_step, list) else [self.t_step]
+        shares, fall = self.shares or [1.0] * len(t_steps), self.t_max - self.t_min
+        return [
+            Speed(t_step, max(math.ceil(fall / t_step - 1e-9), 1), share / sum(shares))
+            for t_step, share in zip(t_steps, shares, strict=True)
+            if share
+        ]
+
+    @property
     def t_steps(self) -> int:
-        return max(math.ceil((self.t_max - self.t_min) / self.t_step - 1e-9), 1)
+        """The proposals at each K, at the slowest speed."""
+        return max(speed.t_steps for speed in self.speeds)
 
     @model_validator(mode="after")
     def _falls(self) -> Self:
         if self.t_min >= self.t_max:
             raise TraditaError("t_min must be below t_max")
-        if self.t_max - self.t_min > HUGE * self.t_step:
+        if self.t_max - self.t_min > HUGE * np.min(self.t_step):
             raise TraditaError(
                 f"t_step is too small: the limit is {HUGE:,} steps from t_max to t_min"
             )
+        if self.shares is not None and (
+            len(self.shares) != np.size(self.t_step) or not any(self.shares)
+        ):
+            raise TraditaError("shares needs a number for each t_step, and not all of them 0")
         return self
+
+
+# An agent or a node takes these without `annealing.` in front.
+SCHEDULE_KEYS = tuple(key for key in Annealing.model_fields if key != "shares")
 
 
 class Group(Section):
@@ -183,6 +244,11 @@ class Group(Section):
     hears: Annotated[str, keyword("value", "pair", "form")] = Field(
         "pair", description='"pair" of input and form; or the "form" only, taken for the input.'
     )
+    mishearing: Annotated[Any, PlainValidator(_mishearing)] = Field(
+        0.0,
+        description="The chance of hearing another of the input's forms, chosen evenly. Or a file "
+        "of `form, heard, probability`.",
+    )
     passes_on_frequencies: bool = Field(
         False, description="A speaker uses each input as often as she heard it."
     )
@@ -192,9 +258,23 @@ class Group(Section):
     place: Annotated[str, keyword("place", "random", "hubs", "edge")] = Field(
         "random", description='Where the group sits on the graph: "random", "hubs" or "edge".'
     )
+    community: int | None = Field(
+        None, ge=1, description="Where the group lives in a `communities` network, from 1."
+    )
     nodes: list[str | int] | None = Field(
         None, description="The nodes of your own graph that belong to this group."
     )
     agent: Annotated[Any, _optional(_agent)] = Field(
         None, description='A subclass of `Teacher` or `Child`, or "file.py:Name" of one.'
     )
+
+    def with_keys(self, keys: Mapping[str, Any]) -> "Group":
+        """Copy the group, with keys such as `slip` and `annealing.t_step` set."""
+        settings = self.settings(defaults=False)
+        for key, value in keys.items():
+            head, _, rest = key.partition(".")
+            table = settings.get(head)
+            settings[head] = (
+                (table if isinstance(table, dict) else {}) | {rest: value} if rest else value
+            )
+        return Group.checked(settings)

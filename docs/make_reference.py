@@ -10,13 +10,15 @@ from tradita.environment.settings import (
     Ages,
     Convergence,
     EdgeColumns,
+    Event,
     Measure,
     Network,
 )
 from tradita.language.formats.table_header import Columns
 from tradita.language.settings import LanguageSettings
 from tradita.language.support.sections import Section
-from tradita.scenarios.scenario import Report, Scenario
+from tradita.scenarios.report_settings import Outcome, Report
+from tradita.scenarios.scenario import Scenario
 
 SECTIONS: dict[str, type[Section]] = {
     "Top level": Scenario,
@@ -30,7 +32,9 @@ SECTIONS: dict[str, type[Section]] = {
     "`[convergence]`": Convergence,
     "`[acquisition]`": Acquisition,
     "`[ages]`": Ages,
+    "`[[events]]`": Event,
     "`[report]`": Report,
+    "`report.outcome`, as a table": Outcome,
 }
 HEAD = """# Scenario reference
 

@@ -1,12 +1,14 @@
 """The agents of a batch of replicates: their places, and whom and what each of them hears.
 
-Replicate r has the rows from r × size on, one for each place. After these come
-copies of the founders, and under overlapping ages of the last child to grow up at each place.
+A *place* is a seat of the roster that is filled. Replicate r has the rows from r × size on, one
+for each place. After these come copies of the founders, and under overlapping ages of the last
+child to grow up at each place. Agents whom a script has added wait behind those for the next step.
 """
 
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,72 +16,156 @@ from tradita.agents.engine import streams
 from tradita.agents.engine.alias_tables import alias_tables
 from tradita.agents.engine.scratch import SampleScratch
 from tradita.agents.engine.threads import Threads
-from tradita.agents.population import Population
+from tradita.agents.population import Population, moved
+from tradita.agents.regrouping import regroup
+from tradita.environment.change.ids import Ids
+from tradita.environment.change.roster import Regrouping
 from tradita.environment.mixtures import TeacherMixtures
 from tradita.environment.network.wiring import connected_parts
 from tradita.environment.plan import Plan
 from tradita.environment.scratch import CommunityScratch, community_scratch
 
 
+class Newcomer(NamedTuple):
+    """An agent whom a script has added."""
+
+    seat: int
+    row: int
+    id: int
+
+
 class ReplicateBatch:
     def __init__(self, plan: Plan, replicates: Sequence[int], threads: Threads) -> None:
-        setup, count = plan.setup, len(replicates)
-        self.plan, self.replicates = plan, np.array(replicates)
-        self.keys = streams.key(setup.seed, self.replicates)
-        self.rows = np.arange(count * plan.size)
-        self.replicate_of, self.place = np.divmod(self.rows, plan.size)
-        self.group_of = plan.place_groups[self.place]
-        self.teacher = self.place < plan.teachers
-        self.ids = self.place + 1
-        self.founders = len(self.rows) + np.arange(count * plan.teachers)
-
-        self.wirings = (
-            [plan.fixed_wiring] if plan.fixed_wiring else list(map(plan.wiring, replicates))
+        self.plan, self.replicates, self.roster = (
+            plan,
+            np.array(replicates),
+            plan.roster(replicates),
         )
-        self.node_of = self.rows if len(self.wirings) > 1 else self.place  # in `nodes`
+        self.keys = streams.key(plan.setup.seed, self.replicates)
+        self.population = Population(plan.language, plan.groups, 0, 1, threads)
+        self.newcomers: list[Newcomer] = []
+        self._ids = Ids(len(replicates), plan.size)
+        self._scratch: dict[int, CommunityScratch] = {}  # by thread
+        self._draw_inputs()
+
+        nobody = np.empty(0, dtype=int)
+        self.rows = self.seats = self.ids = self.group_of = self.grown_up = nobody
+        self.teacher = nobody.astype(bool)
+        founders = len(replicates) * (self.roster.present & self.roster.teaches).sum()
+        self.founders = np.full(founders, -1)
+        self.follow_roster()
+        self.population.copy(self.rows[self.teacher], self.founders)
+        self.founding_version = self.population.version
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_scratch": {}}
+
+    @property
+    def size(self) -> int:
+        return len(self.seats)
+
+    def follow_roster(self) -> np.ndarray:
+        """Give each filled seat a row, and its edges. Give each row's former row, or -1."""
+        roster, count = self.roster, len(self.replicates)
+        rows = np.full((count, len(roster.present)), -1)  # by replicate and seat
+        rows[:, self.seats] = self.rows.reshape(count, -1)
+        ids = moved(self.ids, rows.ravel(), -1).reshape(count, -1)
+        for newcomer in self.newcomers:
+            rows[0, newcomer.seat], ids[0, newcomer.seat] = newcomer.row, newcomer.id
+        self.seats, self.newcomers = np.flatnonzero(roster.present), []
+        former, self.ids = rows[:, self.seats].ravel(), ids[:, self.seats].ravel()
+        stayed = np.where(former < len(self.rows), former, -1)
+        grown_up = moved(self.grown_up, stayed, -1) if roster.setup.ages else self.rows[:0]
+        origins = np.concatenate([former, self.founders, grown_up]) if len(self.rows) else None
+        self._number_rows()
+        self.teacher = np.where(stayed < 0, self.founding_place, moved(self.teacher, stayed))
+        self.group_of = np.where(
+            stayed < 0, roster.seat_groups[self.seat], moved(self.group_of, stayed)
+        )
+        origins = np.full(len(self.replicate_of_any), -1) if origins is None else origins
+        self.population.rearrange(origins)
+        self._take_settings()
+        self._take_edges()
+        self._ids.widen(len(roster.present))
+        born = np.flatnonzero(former < 0)
+        self.ids[born] = self.new_ids(born)
+        self.bear(born, epoch=0)
+        self.settle(self.rows)
+        return origins
+
+    def _number_rows(self) -> None:
+        count, roster = len(self.replicates), self.roster
+        self.rows = np.arange(count * self.size)
+        self.replicate_of, self.seat = self.rows // self.size, np.tile(self.seats, count)
+        self.founding_place = roster.teaches[self.seat]  # where a teacher sat at first
+        self.founders = len(self.rows) + np.arange(len(self.founders))
+        copied = self.rows if roster.setup.ages else self.rows[:0]
+        self.grown_up = len(self.rows) + len(self.founders) + copied
+        founders = np.arange(count).repeat(len(self.founders) // count)
+        self.replicate_of_any = np.concatenate(  # for the copies too
+            [self.replicate_of, founders, self.replicate_of[copied]]
+        )
+        self._scratch = {}
+
+    def _take_settings(self) -> None:
+        roster, setup, population = self.roster, self.roster.setup, self.population
+        population.add_groups(roster.groups[len(population.groups) :])
+        childhood = (setup.ages.childhood if setup.ages else setup.rounds) * setup.utterances
+        population.share(childhood=max(childhood, 1))
+        self.teachers_learn = bool((roster.learns & roster.teaches & roster.present).any())
+
+    def _take_edges(self) -> None:
+        roster, count = self.roster, len(self.replicates)
+        self.wirings = [wiring.among(self.seats) for wiring in roster.wirings]
         copies = count // len(self.wirings)
+        self.node_of = self.seat + len(roster.present) * (self.replicate_of // copies)  # in `nodes`
+        vars(self).pop("nodes", None)
         edges = [len(wiring.weights) for wiring in self.wirings] * copies
         self.speakers, self.listeners, self.weights = (
             np.tile(np.concatenate([getattr(wiring, field) for wiring in self.wirings]), copies)
             for field in ("speakers", "listeners", "weights")
         )
-        offsets = (np.arange(count) * plan.size).repeat(edges)
+        offsets = (np.arange(count) * self.size).repeat(edges)
         self.speakers += offsets
         self.listeners += offsets
-
-        childhood = (setup.ages.childhood if setup.ages else setup.rounds) * setup.utterances
-        size = len(self.rows) + len(self.founders)
-        self.grown_up = size + (self.rows if setup.ages else self.rows[:0])
-        size += len(self.grown_up)
-        self.replicate_of_any = np.concatenate(  # for the copies too
-            [
-                self.replicate_of,
-                self.replicate_of[self.teacher],
-                self.replicate_of[: len(self.grown_up)],
-            ]
+        cut_off = [roster.hearing_nobody(wiring)[self.seats] for wiring in roster.wirings]
+        self.hears_nobody = np.tile(np.concatenate(cut_off), copies)
+        # Towns are the parts of the graphs that no edge joins. Nothing passes between them.
+        whole = roster.setup.network.shape in ("everyone", "complete") and not roster.rewired
+        self.town = (
+            self.replicate_of
+            if whole
+            else connected_parts(len(self.rows), self.speakers, self.listeners)
         )
-        self.population = Population(plan.language, plan.groups, size, childhood, threads)
-        self.town = self._find_towns()
-        cut_off = np.zeros((len(self.wirings), plan.size), dtype=bool)
-        for places, wiring in zip(cut_off, self.wirings, strict=True):
-            places[plan.hearing_nobody(wiring)] = True
-        self.hears_nobody = np.tile(cut_off.ravel(), copies)
-        self._draw_inputs()
-        self.bear(self.rows, epoch=0)
-        self.settle(self.rows)
-        self.population.copy(self.rows[self.teacher], self.founders)
-        self._scratch: dict[int, CommunityScratch] = {}  # by thread
-        self.founding_version = self.population.version
 
-    def _find_towns(self) -> np.ndarray:
-        """Number the parts of the graphs that no edge joins. Nothing passes between them."""
-        if self.plan.graph is None and self.plan.setup.network.kind in (
-            None,
-            "everyone",
-            "complete",
-        ):
-            return self.replicate_of
-        return connected_parts(len(self.rows), self.speakers, self.listeners)
+    def regroup(self, changes: Sequence[Regrouping], rows: np.ndarray) -> None:
+        """Give these agents their new settings. `follow_roster` must come before the next round."""
+        population = self.population
+        population.add_groups(self.roster.groups[len(population.groups) :])
+        self._scratch = {}
+        groups = population.traits["group"][rows]
+        for change in changes:
+            if len(members := rows[groups == change.old]):
+                regroup(population, members, change.new, change.keys)
+                self.group_of[members[members < len(self.rows)]] = change.new
+                population.match_slips(members, self.taught[self.replicate_of_any[members]])
+
+    def add(self, g: int) -> Newcomer:
+        """Give a newborn of this group a seat, and a row to wait in. There is one replicate."""
+        population, seat = self.population, self.roster.add_seat(g)
+        row = len(self.rows) + len(self.founders) + len(self.grown_up) + len(self.newcomers)
+        if row == len(population.keys):  # room for several, or adding many would be quadratic
+            spare = np.full(len(self.newcomers) + 8, -1)
+            population.rearrange(np.append(np.arange(row), spare))
+            self.replicate_of_any = np.append(self.replicate_of_any, 0 * spare)
+        self.newcomers.append(newcomer := Newcomer(seat, row, self._ids.issue_out_of_turn()))
+        population.add_groups(self.roster.groups[len(population.groups) :])
+        self._scratch = {}
+        rows, keys = np.array([row]), streams.key(self.keys, newcomer.id)
+        ranks = population.groups[g].starting_ranks(keys, self.replicates, np.array([seat]))
+        population.bear(rows, g, ranks, keys)
+        population.match_slips(rows, self.taught)
+        return newcomer
 
     def _draw_inputs(self) -> None:
         """`inputs` has a row for each replicate; `taught` leaves out the test items."""
@@ -111,12 +197,15 @@ class ReplicateBatch:
 
     @cached_property
     def nodes(self) -> list[str]:
-        return [str(node) for wiring in self.wirings for node in wiring.nodes]
+        return [str(node) for wiring in self.roster.wirings for node in wiring.nodes]
 
     @property
     def children(self) -> np.ndarray:
         """Mark the children, but for those who hear nobody: they are left out of the learners."""
         return ~self.teacher & ~self.hears_nobody
+
+    def new_ids(self, rows: np.ndarray) -> np.ndarray:
+        return self._ids.issue(self.replicate_of[rows], self.seat[rows])
 
     def agent_keys(self, rows: np.ndarray) -> np.ndarray:
         return streams.key(self.keys[self.replicate_of[rows]], self.ids[rows])
@@ -126,8 +215,7 @@ class ReplicateBatch:
         for g in np.unique(self.group_of[rows]).tolist():
             own = rows[self.group_of[rows] == g]
             keys, replicates = self.agent_keys(own), self.replicates[self.replicate_of[own]]
-            group = self.plan.groups[g]
-            members = self.place[own] - np.searchsorted(self.plan.place_groups, g)
+            group, members = self.roster.groups[g], self.seat[own] - self.roster.first_seats[g]
             if group.saved and (by_node := group.saved.nodes):
                 # Under overlapping ages, a group's newborns also come to other groups' nodes.
                 nodes = (self.nodes[k] for k in self.node_of[own].tolist())
@@ -139,7 +227,8 @@ class ReplicateBatch:
         """Work out what follows from who is where, after these rows have changed hands."""
         population = self.population
         population.traits["lexicon"][self.rows] = self.own_inputs[self.replicate_of]
-        population.learns[self.rows[self.hears_nobody]] = False
+        learns = population.templates["learns"][self.group_of]
+        population.learns[self.rows] = learns & ~self.hears_nobody
         population.match_slips(newcomers, self.taught[self.replicate_of[newcomers]])
         fixed = self.rows[~population.learns[self.rows]]
         population.tabulate(fixed, self.taught[self.replicate_of[fixed]])
@@ -148,14 +237,14 @@ class ReplicateBatch:
         self._weigh_speakers()
 
     def _weigh_speakers(self) -> None:
-        plan, size, count = self.plan, len(self.rows), len(self.replicates)
-        prestiges = np.array([group.settings.prestige for group in plan.groups])
-        prestige = prestiges[self.group_of]
+        setup, size, count = self.roster.setup, len(self.rows), len(self.replicates)
+        prestige = self.population.templates["prestige"][self.group_of]
         listening = self.population.learns[self.listeners] | ~self.teacher[self.listeners]
         speakers, listeners = self.speakers[listening], self.listeners[listening]
         edge, taught = self.weights[listening], self.teacher[speakers]
         weights = edge * prestige[speakers]
-        peers = 0 if plan.hears_teachers_only else plan.setup.network.peer_weight
+        # With overlapping ages, `everyone` has edges from children, for when they have grown up.
+        peers = 0 if setup.ages and setup.network.shape == "everyone" else setup.network.peer_weight
         self.sources = alias_tables(
             size, listeners, speakers, np.where(taught, weights, peers * weights)
         )
@@ -176,7 +265,7 @@ class ReplicateBatch:
             (listeners[own], speakers[own], weights[own]),
             (size + self.replicate_of[teachers], teachers, prestige[teachers]),
             (
-                size + count + np.arange(count).repeat(plan.teachers),
+                size + count + self.replicate_of_any[self.founders],
                 self.founders,
                 np.ones(len(self.founders)),
             ),
@@ -192,8 +281,8 @@ class ReplicateBatch:
             first_founders=size + count,
             inputs=self.lexicons,
             own_inputs=self.own_inputs,
-            sample=plan.setup.measure.sample,
-            exact=plan.setup.measure.exact,
+            sample=setup.measure.sample,
+            exact=setup.measure.exact,
         )
 
     def input_shares(self) -> np.ndarray:

@@ -1,45 +1,73 @@
 """The Mesa model."""
 
 import math
-from collections.abc import Hashable
-from functools import cached_property
-from typing import Protocol, runtime_checkable
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import mesa
 import networkx as nx
 import numpy as np
 
-from tradita.agents.agent import Child, Speaker, Teacher, retire, row_of, seat, seat_copy
+import tradita
+from tradita.agents.agent import Speaker, row_of
 from tradita.agents.engine.threads import Threads
 from tradita.environment.idle_settings import tell_of_idle_keys
-from tradita.environment.measures.catalogue import MEASURES
+from tradita.environment.live.collector import Collector
+from tradita.environment.live.residents import LATEST, Residents
+from tradita.environment.network.edges import weighted
 from tradita.environment.plan import Plan
+from tradita.environment.settings import Setup
 from tradita.environment.simulation import Simulation
-from tradita.language.support.arguments import Count, Replicate, checked_value
+from tradita.language.language import Language
+from tradita.language.support.arguments import (
+    Count,
+    FilePath,
+    Replicate,
+    Seed,
+    checked,
+    checked_value,
+)
 from tradita.language.support.errors import TraditaError, unknown
+from tradita.language.support.sections import flatten
 
-_LATEST = {**dict.fromkeys(MEASURES, math.nan), "converged": False}  # before any measurement
+
+def _plan_of(scenario: Any, graph: nx.Graph | None, settings: dict[str, Any]) -> Plan:
+    if not isinstance(scenario, Setup):
+        # Scenarios lie a layer above, so their class is asked for at the package's front door.
+        scenario = tradita.Scenario.load(checked_value("scenario", FilePath, scenario))
+    plan = (scenario.set(settings) if settings else scenario).plan(graph)
+    tell_of_idle_keys(plan)
+    return plan
 
 
-@runtime_checkable
-class Plannable(Protocol):
-    def plan(self, graph: nx.Graph | None = None) -> Plan: ...
+def _seed_from(rng: Any) -> int:
+    if isinstance(rng, int | np.integer):
+        return checked_value("rng", Seed, rng)
+    try:
+        return int(np.random.default_rng(rng).integers(2**63))
+    except (TypeError, ValueError):
+        raise TraditaError(f"rng: should be a seed or a numpy generator, not {rng!r}") from None
 
 
 class Community(mesa.Model):
     """The Mesa model: teachers and children on a graph. One step is one round.
 
-    It gives the same numbers as the same replicate of `tradita.run`.
+    It gives the same numbers as the same replicate of `tradita.run`. Between steps you may add and
+    remove agents, set their settings, and change `graph`.
 
     Parameters
     ----------
-    scenario : Scenario
+    scenario : Scenario, or whatever `Scenario.load` takes
         Of a sweep, the first cell is taken.
     graph : networkx graph, optional
         It replaces the scenario's network, and children fill the nodes that the teachers leave.
+    rng : int or numpy generator, optional
+        It takes the place of the scenario's seed.
     replicate : int
     workers : int, optional
         Cores to use. By default, all.
+    **kwargs
+        Values by dotted key, as in `Scenario.set`.
 
     Examples
     --------
@@ -52,41 +80,40 @@ class Community(mesa.Model):
 
     def __init__(
         self,
-        scenario: Plannable | Plan,
+        scenario: Setup | Plan | FilePath,
         graph: nx.Graph | None = None,
         *,
+        rng: Any = None,
         replicate: int = 1,
         workers: int | Threads | None = None,
+        **kwargs: Any,  # Mesa 3.3's SolaraViz takes any other name for a missing argument
     ) -> None:
-        if not isinstance(scenario, Plannable | Plan):
-            raise TraditaError(
-                "scenario: should be a tradita.Scenario. Load one with Scenario.load"
-            )
         replicate = checked_value("replicate", Replicate, replicate)
-        self.plan = plan = scenario if isinstance(scenario, Plan) else scenario.plan(graph)
-        if not isinstance(scenario, Plan):
-            tell_of_idle_keys(plan)
-        super().__init__(rng=plan.setup.seed + replicate - 1)
-        threads = (
-            workers
-            if isinstance(workers, Threads)
-            else Threads(checked_value("workers", Count | None, workers))
+        if rng is not None and "seed" in kwargs:
+            raise TraditaError("give either rng or seed, not both")
+        settings = kwargs if rng is None else kwargs | {"seed": _seed_from(rng)}
+        self.plan = plan = (
+            scenario if isinstance(scenario, Plan) else _plan_of(scenario, graph, settings)
         )
-        if plan.has_plugins:  # Python code takes turns anyway
-            threads = Threads(1, threads.halt)
-        self.language = plan.language
-        self.simulation = simulation = Simulation(plan, [replicate], threads)
-        self._classes = [b.agent_class or (Teacher if b.teacher else Child) for b in plan.groups]
-        self._seated = simulation.population.mesa_agents
-        self.datacollector = mesa.DataCollector(
-            model_reporters={name: name for name in ("generation", "round", "mean_jsd")},
-            agent_reporters={name: name for name in ("role", "heard", "updates", *_LATEST)},
+        super().__init__(rng=plan.setup.seed + ((replicate - 1) << 64))
+        # On Reset, Mesa 3.5's SolaraViz would pass its own kind of scenario in the place of ours.
+        self._scenario = None
+        if not isinstance(workers, Threads):
+            workers = Threads(checked_value("workers", Count | None, workers))
+        self.simulation = Simulation(plan, [replicate], workers)
+        self.simulation.observer = self.residents = Residents(self, self.simulation)
+        self.datacollector = Collector(
+            self, ("role", "heard", "updates", *LATEST), plan.own_measures
         )
-        simulation.on_change = self._seat
-        if any(cls.step is not mesa.Agent.step for cls in self._classes):
-            simulation.on_round = lambda: self.agents.do("step")
-        simulation.begin()
-        self._collect()
+        self._space: Any = None
+        with self.residents.stepping():
+            self.simulation.begin()
+        self.running = not self.simulation.finished
+
+    @property
+    def language(self) -> Language:
+        """The language that all the agents share."""
+        return self.plan.language
 
     @property
     def generation(self) -> int:
@@ -101,18 +128,37 @@ class Community(mesa.Model):
     @property
     def mean_jsd(self) -> float:
         """The children's mean JSD, as last measured."""
-        values = [agent.jsd for agent in self.agents if agent.role == "child"]
+        values = [agent.jsd for agent in self.residents.at_node.values() if agent.role == "child"]
         values = [value for value in values if not math.isnan(value)]
         return sum(values) / len(values) if values else float("nan")
 
-    @cached_property
+    @property
     def graph(self) -> nx.Graph:
-        """The network, to look at: changing it does not change the run. Nodes carry `agent`."""
-        own = self.plan.graph
-        graph = self.simulation.batch.wirings[0].as_graph() if own is None else own.copy()
-        for agent in self.agents:
-            graph.nodes[agent.node]["agent"] = agent
-        return graph
+        """The network, to read or to change. An edge u → v lets v hear u. Nodes carry `agent`."""
+        return self.residents.graph
+
+    @graph.setter
+    def graph(self, graph: nx.Graph) -> None:
+        graph = checked_value("graph", nx.Graph, graph)
+        self.residents.replace_graph(weighted(graph, None) if graph.is_multigraph() else graph)
+
+    @property
+    def space(self) -> Any:
+        """A picture of `graph` for Mesa's visualization, which needs numbered nodes."""
+        if self._space is None:
+            self._space = mesa.space.NetworkGrid(nx.Graph())
+            self._picture_graph()
+        return self._space
+
+    def _picture_graph(self) -> None:
+        picture, number = self._space.G, {node: k for k, node in enumerate(self.graph)}
+        picture.clear()
+        for node, k in number.items():
+            agents = [self.residents.at_node[node]] if node in self.residents.at_node else []
+            picture.add_node(k, agent=agents)
+            for agent in agents:
+                agent.pos = k
+        picture.add_edges_from((number[u], number[v]) for u, v in self.graph.edges())
 
     def agent_at(self, node: Hashable) -> Speaker:
         """Find the agent who sits at a node now.
@@ -130,9 +176,10 @@ class Community(mesa.Model):
         >>> tradita.Community(tradita.Scenario(language="dutch-syllables")).agent_at(1)
         <Child 2>
         """
-        if node not in self.graph:
-            raise unknown("node", node, map(repr, self.graph))
-        return self.graph.nodes[node]["agent"]
+        at_node = self.residents.at_node
+        if not isinstance(node, Hashable) or node not in at_node:
+            raise unknown("node", node, map(repr, at_node))
+        return at_node[node]
 
     def teachers_of(self, agent: Speaker) -> dict[Speaker, float]:
         """Find the teachers whom an agent's JSD is measured against.
@@ -154,15 +201,36 @@ class Community(mesa.Model):
         """
         if not isinstance(agent, Speaker) or agent not in self.agents:
             raise TraditaError("agent: should be one of this model's agents")
-        mixtures = self.simulation.batch.mixtures
+        self.residents.take_up_changes()
+        mixtures, seated = self.simulation.batch.mixtures, self.simulation.population.mesa_agents
         rows, weights = mixtures.speakers.row(mixtures.own_mixture[row_of(agent)])
         teachers: dict[Speaker, float] = {}
         for row, weight in zip(rows, weights, strict=True):
-            teachers[self._seated[row]] = teachers.get(self._seated[row], 0.0) + float(weight)
+            teachers[seated[row]] = teachers.get(seated[row], 0.0) + float(weight)
         return teachers
 
+    @checked
+    def set(self, settings: Mapping[str, Any]) -> None:
+        """Change settings from the next step on, as the `set` of an event does.
+
+        Parameters
+        ----------
+        settings : mapping
+            Values by dotted key: those of groups, `utterances` and `network.peer_weight`.
+
+        Examples
+        --------
+        >>> model = tradita.Community("village")
+        >>> model.set({"utterances": 10, "children.plasticity": 1})
+        >>> model.step()
+        >>> child = model.agents_by_type[tradita.Child][0]
+        >>> child.heard, child.plasticity
+        (10, 1.0)
+        """
+        self.residents.set(flatten(settings))
+
     def step(self) -> None:
-        """Run one round, in a new generation if the last one is over.
+        """Take up what was changed, and run one round: in a new generation if the last is over.
 
         Examples
         --------
@@ -172,41 +240,26 @@ class Community(mesa.Model):
         >>> model.generation, model.round
         (2, 1)
         """
-        self.simulation.step()
-        self._collect()
-
-    def _collect(self) -> None:
+        self.residents.take_up_changes()
+        with self.residents.stepping():
+            self.simulation.step()
         self.running = not self.simulation.finished
-        measured = self.simulation.measured
-        if len(measured):
-            for row, values in enumerate(measured[list(_LATEST)].tolist()):
-                vars(self._seated[row]).update(zip(_LATEST, values, strict=True))
-            self.datacollector.collect(self)
+        if self._space is not None:
+            self._picture_graph()
 
-    def _seat(self, rows: np.ndarray) -> None:
-        """Make the agents who are new to these rows, and remove those who were there."""
-        batch, first = self.simulation.batch, not self._seated
-        nodes = batch.wirings[0].nodes
-        for row, g, unique_id in zip(
-            rows.tolist(), batch.group_of[rows].tolist(), batch.ids[rows].tolist(), strict=True
-        ):
-            if row in self._seated:
-                retire(self._seated[row])
-            name = self.plan.groups[g].settings.name
-            agent = seat(
-                self._classes[g],
-                self,
-                batch.population,
-                row,
-                node=nodes[row],
-                group=name,
-                **_LATEST,
-            )
-            agent.unique_id = unique_id
-            if "graph" in vars(self):
-                self.graph.nodes[agent.node]["agent"] = agent
-        if first and self.plan.has_plugins:  # a subclass's __init__ may have changed the founders
-            teachers = batch.rows[batch.teacher]
-            batch.population.copy(teachers, batch.founders)
-            for teacher, row in zip(teachers.tolist(), batch.founders.tolist(), strict=True):
-                seat_copy(self._seated[teacher], row)
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        """Mesa calls this when an agent is removed.
+
+        Parameters
+        ----------
+        agent : Teacher or Child
+
+        Examples
+        --------
+        >>> model = tradita.Community("village")
+        >>> model.agents_by_type[tradita.Child][0].remove()
+        >>> len(model.agents)
+        23
+        """
+        super().deregister_agent(checked_value("agent", mesa.Agent, agent))
+        self.residents.removed(agent)

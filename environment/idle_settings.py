@@ -6,19 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from tradita.agents.groups import RANK_KEYS, ResolvedGroup, defaults_for
-from tradita.agents.settings import GRAMMAR_KEYS, Group
-from tradita.environment.network.membership import named_groups
+from tradita.agents.groups import ResolvedGroup, defaults_for, ranks_set_by
+from tradita.agents.regrouping import why_idle_in
+from tradita.agents.settings import Group
+from tradita.environment.network.membership import reached_by
 from tradita.environment.plan import Plan
+from tradita.environment.settings import DRAWN_KINDS
 from tradita.language.support.sections import Section
 
-_LEARNING = (
-    *("rule", "plasticity", "constraint_plasticity", "plasticity_noise", "leak", "rank_floor"),
-    *("chews", "hears"),
-)
-_DRAWN_GRAPHS = ("small-world", "scale-free", "random", "communities")
 _KINDS_FOR = {
-    "degree": _DRAWN_GRAPHS,
+    "degree": DRAWN_KINDS,
     "rewiring": ("small-world",),
     "parents": ("families",),
     "communities": ("communities",),
@@ -30,7 +27,7 @@ def why_idle(plan: Plan, key: str) -> str | None:
     """Say why a dotted key has no effect on this plan; None if it may have one."""
     section, _, rest = key.partition(".")
     if section in ("teachers", "children") and rest:
-        groups, name = _reached(plan, section == "teachers", rest)
+        groups, name = _reached(plan, key)
         living = [group for group in groups if group.settings.count]
         if name in ("count", "name", "nodes"):
             return None
@@ -76,40 +73,27 @@ def _changed(section: Section, prefix: str, defaults: dict[str, Any]) -> Iterato
             yield prefix + key
 
 
-def _reached(plan: Plan, teacher: bool, key: str) -> tuple[list[ResolvedGroup], str]:
+def _reached(plan: Plan, key: str) -> tuple[list[ResolvedGroup], str]:
     """Give the groups that a key reaches, and the setting that it names."""
-    head, _, rest = key.partition(".")
-    groups = [group for group in plan.groups if group.teacher == teacher]
-    names = [group.name for group, is_teacher in named_groups(plan.setup) if is_teacher == teacher]
-    for k, name in enumerate(names, 1):
-        if rest and head in (str(k), name):
-            return [g for g in groups if g.settings.name == name], rest.partition(".")[0]
-    return groups, head
+    names, rest = reached_by(plan.setup, key)
+    return [g for g in plan.every_group if g.settings.name in names], rest.partition(".")[0]
 
 
 def _for_group(
     plan: Plan, group: ResolvedGroup, key: str, reached: list[ResolvedGroup]
 ) -> str | None:
     settings = group.settings
-    if key in (*GRAMMAR_KEYS, *RANK_KEYS) and settings.production == "corpus":
-        return "a teacher who speaks from the corpus has no grammar"
-    if key == "q" and not group.traits["by_powers"]:
-        return f"only q-hg has a q, and the theory is {settings.theory}"
-    if key == "ties" and settings.noise:
-        return "under noise, constraints never tie"
-    if key == "annealing" and not group.anneals:
-        return "the group's production is not annealing"
-    if key in _LEARNING and not settings.learns:
-        return "the group does not learn"
-    if key == "passes_on_frequencies" and not settings.learns:
-        return "the group hears nothing, because it does not learn"
+    if reason := why_idle_in(group, key, has_grammar=settings.production != "corpus"):
+        return reason
+    if plan.setup.events and key in ("passes_on_frequencies", "prestige"):
+        return None  # an event may change who is heard
     if key == "passes_on_frequencies" and not group.teacher:
         grows_up = plan.setup.generations > 1 or plan.setup.ages
         return None if grows_up or _peers_are_heard(plan) else "nobody ever hears these children"
     if key in ("default_rank", "markedness_rank", "faithfulness_rank"):
         return _for_ranks(plan, settings, key)
     if key == "place":
-        drawn = plan.graph is None and plan.setup.network.kind in _DRAWN_GRAPHS
+        drawn = plan.graph is None and plan.setup.network.kind in DRAWN_KINDS
         chosen = plan.graph is not None and plan.fixed_wiring is None
         return None if drawn or chosen else "on this graph, each group's nodes are fixed"
     if key == "prestige":
@@ -130,16 +114,8 @@ def _for_group(
 def _for_ranks(plan: Plan, settings: Group, key: str) -> str | None:
     if settings.ranks == "random":
         return 'ranks = "random" gives every rank'
-    language = plan.language
-    left = np.ones(len(language.constraints), dtype=bool)
-    left[[language.constraint_names[name] for name in settings.ranks or ()]] = False
-    faithful = np.isin(language.constraints, language.faithfulness_constraints)
-    for other, kind in ("markedness_rank", ~faithful), ("faithfulness_rank", faithful):
-        if key == other:
-            left &= kind
-        elif key == "default_rank" and settings.given(other):
-            left &= ~kind
-    return None if left.any() else "each of its constraints has a rank from another key"
+    acts = ranks_set_by(key, settings, plan.language).any()
+    return None if acts else "each of its constraints has a rank from another key"
 
 
 def _for_network(plan: Plan, key: str) -> str | None:
@@ -152,7 +128,7 @@ def _for_network(plan: Plan, key: str) -> str | None:
         return "it is for a network.file"
     if key.startswith("columns") and plan.graph is None:
         return "it is for your own graph"
-    if key == "peer_weight" and not _peers_are_heard(plan):
+    if key == "peer_weight" and not (plan.setup.events or _peers_are_heard(plan)):
         return "no learner hears a child"
     return None
 
@@ -170,7 +146,7 @@ def _peers_are_heard(plan: Plan) -> bool:
 
 
 def _for_others(plan: Plan) -> dict[str, str | None]:
-    setup, groups = plan.setup, [group for group in plan.groups if group.settings.count]
+    setup, groups = plan.setup, [group for group in plan.every_group if group.settings.count]
     by_kind = any(g.settings.given("markedness_rank", "faithfulness_rank") for g in groups)
     unless = {
         "utterances": (any(g.settings.learns for g in groups), "nobody learns"),

@@ -1,7 +1,7 @@
 """A setup with its files read, its defaults filled in and everything checked: ready to run."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,21 +10,32 @@ import networkx as nx
 import numpy as np
 
 from tradita.agents.engine import streams
-from tradita.agents.groups import ResolvedGroup, check_schedule, default_production, resolve_group
+from tradita.agents.groups import (
+    ResolvedGroup,
+    check_succession,
+    default_production,
+    resolve_group,
+)
 from tradita.agents.settings import MAX_AGENTS
+from tradita.environment.change import events
+from tradita.environment.change.roster import Roster
 from tradita.environment.network import graphs, seating
 from tradita.environment.network.edges import weighted
 from tradita.environment.network.graph_files import read_graph
 from tradita.environment.network.membership import Member, fit_to_graph, named_groups
 from tradita.environment.network.wiring import Wiring
 from tradita.environment.saved_grammars import SavedGrammars
-from tradita.environment.settings import EdgeColumns, Setup
+from tradita.environment.settings import DRAWN_KINDS, EdgeColumns, Setup
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, at, refuse_above
+from tradita.language.support.plugins import load_plugin
 
 LEAST_THRESHOLD = 1e-5  # that a bound from samples can reach
 MAX_ROWS = 300_000_000  # recorded by one replicate
 MAX_STATE = 200_000_000  # agents × (constraints + inputs)
+
+# A function of an agent; or an input, and the position among its forms of the one to count.
+OwnMeasure = Callable[[Any], float] | tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +46,7 @@ class Plan:
     groups: tuple[ResolvedGroup, ...]
     graph: nx.Graph | None  # the user's own
     pinned: np.ndarray  # each of its nodes' group, or -1
+    own_measures: dict[str, OwnMeasure]
 
     @cached_property
     def place_groups(self) -> np.ndarray:
@@ -58,9 +70,28 @@ class Plan:
         """The groups of children that have members."""
         return [group for group in self.groups if group.settings.count and not group.teacher]
 
+    @cached_property
+    def rehearsal(self) -> tuple[Roster, list[str]]:
+        """The first replicate's roster after the last event, and the notes on the events."""
+        roster = self.roster([1])
+        return roster, events.rehearse(roster)
+
+    @cached_property
+    def judged_groups(self) -> list[str]:
+        """Name the groups whose members count for the outcomes."""
+        roster = self.rehearsal[0]
+        judged = ~roster.teaches if self.setup.ages else roster.judged
+        names = (roster.groups[g].settings.name for g in np.unique(roster.seat_groups[judged]))
+        return sorted(set(map(str, names)))
+
+    @property
+    def every_group(self) -> Sequence[ResolvedGroup]:
+        """The groups, and the copies that events make of them."""
+        return self.rehearsal[0].groups if self.setup.events else self.groups
+
     @property
     def hears_teachers_only(self) -> bool:
-        return self.graph is None and self.setup.network.kind in (None, "everyone")
+        return self.setup.network.shape == "everyone"
 
     @cached_property
     def listens(self) -> np.ndarray:
@@ -79,7 +110,8 @@ class Plan:
             lives = setup.rounds / setup.ages.lifespan if setup.ages else 0
             rows += self.size * (1 + lives) * share * len(language.forms)
         if setup.measure.utterances:
-            rows += int(self.listens.sum()) * setup.rounds * setup.utterances
+            most = max([setup.utterances, *(e.set.get("utterances", 0) for e in setup.events)])
+            rows += int(self.listens.sum()) * setup.rounds * float(most)
         return rows * setup.generations
 
     @cached_property
@@ -104,8 +136,15 @@ class Plan:
         return Wiring.of(self.graph)
 
     @property
-    def has_plugins(self) -> bool:
-        return any(group.has_plugins for group in self.groups)
+    def plugins(self) -> list[Callable]:
+        """The user's functions and classes that the run calls."""
+        parts = [p for g in self.every_group for p in (g.rule, g.production, g.agent_class)]
+        return list(filter(callable, [*parts, *self.own_measures.values()]))
+
+    @property
+    def needs_mesa_agents(self) -> bool:
+        measured = any(map(callable, self.own_measures.values()))
+        return measured or any(group.agent_class for group in self.groups)
 
     def settings(self) -> dict[str, Any]:
         """Give the setup as nested dicts, with every default spelled out."""
@@ -139,18 +178,43 @@ class Plan:
         seed = int(streams.key(self.setup.seed, replicate, 0, streams.NETWORK)[0])
         rng, peers = np.random.default_rng(seed), self.setup.network.peer_weight > 0
         if self.graph is None:
-            wiring = Wiring.of(graphs.random_graph(self.setup.network, self.size, seed))
+            network, groups = self.setup.network, [group.settings for group in self.groups]
+            wiring = (
+                graphs.communities(network, groups, seed)
+                if network.kind == "communities"
+                else Wiring.of(graphs.random_graph(network, self.size, seed))
+            )
             wiring = seating.seat(wiring, self.groups, np.full(self.size, -1), rng)
             return seating.reach_everyone(wiring, self.teachers, self.listens, peers, rng)
         return seating.seat(self._own_wiring, self.groups, self.pinned, rng)
 
-    def hearing_nobody(self, wiring: Wiring) -> np.ndarray:
-        """Give the places that should listen, but that the user's own graph lets hear nobody."""
-        if self.graph is None:
-            return np.empty(0, dtype=int)
-        # Under overlapping ages, any neighbour is a teacher in time.
-        peers = self.setup.network.peer_weight > 0 or self.setup.ages is not None
-        return seating.hearing_nobody(wiring, self.teachers, self.listens, peers)
+    def roster(self, replicates: Sequence[int]) -> Roster:
+        """Seat these replicates as they begin."""
+        wirings = [self.fixed_wiring] if self.fixed_wiring else list(map(self.wiring, replicates))
+        roster = Roster(self.setup, self.language, self.groups, replicates, wirings)
+        roster.present = ~roster.named(events.absent_at_first(self.setup))
+        if not (roster.present & roster.teaches).any():
+            raise TraditaError("events: every teacher arrives later, so there is none at the start")
+        if self.setup.network.kind in DRAWN_KINDS and not roster.present.all():
+            roster.wirings = [
+                self._reaching_those_present(wiring, replicate, np.flatnonzero(roster.present))
+                for wiring, replicate in zip(wirings, replicates, strict=True)
+            ]
+        return roster
+
+    def _reaching_those_present(self, wiring: Wiring, replicate: int, seats: np.ndarray) -> Wiring:
+        """Nobody on a drawn graph is to hear only those who have yet to arrive."""
+        present, peers = wiring.among(seats), self.setup.network.peer_weight > 0
+        rng = np.random.default_rng(streams.key(self.setup.seed, replicate, 1, streams.NETWORK))
+        teachers = int((seats < self.teachers).sum())
+        reached = seating.reach_everyone(present, teachers, self.listens[seats], peers, rng)
+        added = reached.only(slice(len(present.weights), None))
+        return wiring.with_edges(seats[added.speakers], seats[added.listeners], added.weights)
+
+    def hearing_nobody(self) -> list[str]:
+        """Name the nodes of the user's own graph that hear nobody as replicate 1 begins."""
+        roster = self.roster([1])
+        return roster.wirings[0].names(np.flatnonzero(roster.hearing_nobody(roster.wirings[0])))
 
 
 def make_plan(
@@ -199,9 +263,23 @@ def make_plan(
                     )
                 dealt[folder, teacher] += group.count
             groups.append(resolve_group(group, teacher, language, teacher or from_corpus, ranks))
-    plan = Plan(setup, source, language, tuple(groups), graph, pinned)
+    own = {}
+    for name, asked in setup.measure.own.items():
+        with at(f"the measure {name}"):
+            own[name] = _own_measure(asked, language)
+    plan = Plan(setup, source, language, tuple(groups), graph, pinned, own)
+    _check_communities(plan)
     _check(plan)
     return plan
+
+
+def _own_measure(asked: Any, language: Language) -> OwnMeasure:
+    if isinstance(asked, dict):
+        i = language.input_names[asked["input"]]
+        return i, language.tableaux[i].form_names[asked["form"]]
+    if not callable(function := load_plugin(asked)):
+        raise TraditaError(f"{asked} is no function")
+    return function
 
 
 def _possible_nodes(graph: nx.Graph | None, pinned: np.ndarray, g: int, count: int) -> set[str]:
@@ -224,11 +302,9 @@ def _check(plan: Plan) -> None:
     if setup.generations > 1 or setup.ages:
         if plan.size == plan.teachers:
             raise TraditaError("children.count: generations need children to grow up")
-        for speaker in (b for b in plan.groups if b.teacher and b.anneals):
-            for grammar in (b for b in plan.groups if not b.teacher):
-                with at(f"when {grammar.settings.name} become {speaker.settings.name}"):
-                    check_schedule(speaker, grammar, language)
-    test, noisy = setup.convergence, any(group.traits["noise"] for group in plan.groups)
+        check_succession(plan.groups, language)
+    _check_sizes(plan)
+    test, noisy = setup.convergence, any(group.traits["noise"] for group in plan.every_group)
     if not test.is_posters and (test.limit or 0) < LEAST_THRESHOLD and noisy:
         raise TraditaError(
             f"convergence.threshold: under noise, no sample can show a JSD below "
@@ -237,15 +313,29 @@ def _check(plan: Plan) -> None:
     if setup.acquisition.constraint is not None:
         with at("acquisition.constraint"):
             language.constraint_names[setup.acquisition.constraint]
-    if setup.language.random_input and any(b.settings.hears == "form" for b in plan.groups):
+    if setup.language.random_input and any(g.settings.hears == "form" for g in plan.every_group):
         raise TraditaError("language.random_input: a child who hears only forms needs every input")
+    with at("measure (raise every, or switch off forms or utterances)"):
+        refuse_above(MAX_ROWS, plan.rows, "rows to record in one replicate")
 
+
+def _check_communities(plan: Plan) -> None:
+    network = plan.setup.network
+    for group in (group.settings for group in plan.groups if group.settings.community):
+        with at(f"{group.name}.community"):
+            if network.shape != "communities":
+                raise TraditaError('this needs network.kind = "communities"')
+            if (group.community or 0) > network.communities:
+                raise TraditaError(f"network.communities is only {network.communities}")
+
+
+def _check_sizes(plan: Plan) -> None:
+    """Check what the network is built from, before an event's rehearsal builds it."""
+    setup, language = plan.setup, plan.language
     state = plan.size * (len(language.constraints) + len(language.inputs))
     refuse_above(MAX_STATE, state, "agents × (constraints + inputs)")
     births = setup.generations * (setup.rounds // setup.ages.lifespan + 2 if setup.ages else 1)
     refuse_above(2**31 - 1, births * plan.size, "agents over all generations")
-    with at("measure (raise every, or switch off forms or utterances)"):
-        refuse_above(MAX_ROWS, plan.rows, "rows to record in one replicate")
     if plan.graph is None:
         if any(group.settings.nodes for group in plan.groups):
             raise TraditaError(
@@ -256,6 +346,6 @@ def _check(plan: Plan) -> None:
             raise TraditaError("network.kind: give the kind of graph that the other keys are for")
         speakers = plan.size if setup.ages and setup.network.kind != "families" else plan.teachers
         graphs.count_edges(setup.network, speakers, int(plan.listens.sum()), plan.size)
-    elif 0 < len(plan.hearing_nobody(plan.wiring(1))) == plan.listens.sum():
+    elif 0 < len(plan.hearing_nobody()) == plan.listens.sum():
         whom = "anybody" if setup.network.peer_weight else "a teacher, and peer_weight is 0"
         raise TraditaError(f"network: no learner hears {whom}. Check teachers.nodes and the edges")

@@ -12,6 +12,7 @@ from tradita.agents.engine.scratch import BATCH, SpeakerScratch
 from tradita.agents.engine.streams import HEARING, INPUT
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.learning.hearing import hear
+from tradita.agents.learning.mishearing import as_heard, may_mishear
 from tradita.agents.production.error_kinds import BY_KIND
 from tradita.agents.production.speaking import judge, speak_inline
 from tradita.environment.measures.acquisition import Overtaking, note_overtaking
@@ -20,7 +21,11 @@ from tradita.environment.mixtures import TeacherMixtures
 from tradita.environment.scratch import CommunityScratch
 
 UTTERANCE = np.dtype(
-    [("speaker", "i4"), ("form", "i4"), ("own", "i4"), ("kind", "i1"), ("updated", "?")], align=True
+    [
+        *(("speaker", "i4"), ("form", "i4"), ("heard_form", "i4"), ("own", "i4")),
+        *(("kind", "i1"), ("updated", "?")),
+    ],
+    align=True,
 )
 
 
@@ -68,7 +73,7 @@ def _hear_round(round: Round, row: int, community: CommunityScratch, log: np.nda
             else:
                 updated, own = hear(tableaux, listeners, row, i, form, scratch)
             if len(log):
-                log[start].own, log[start].updated = own, updated
+                log[start].heard_form, log[start].own, log[start].updated = form, own, updated
             if updated:
                 note_overtaking(listeners, round.overtaking, row)
                 if criterion.each_update:
@@ -93,6 +98,7 @@ def _draw_utterances(
     tableaux, speakers, sources, row = round.tableaux, round.speakers, round.sources, index(row)
     choosing, hearing = speakers.streams[row, INPUT], speakers.streams[row, HEARING]
     only = signed(sources.slots[sources.first[row]].item)
+    mishears = may_mishear(speakers.traits[row])
     for u in range(len(out)):
         speaker = only if row_size(sources, row) == 1 else choose(sources, row, choosing)
         i = choose(speakers.lexicons, signed(speakers.traits[speaker].lexicon), choosing)
@@ -102,6 +108,8 @@ def _draw_utterances(
         if len(log):
             log[u].speaker, log[u].form = speaker, form
             log[u].kind = judge(tableaux, speakers, speaker, i, said, meant, BY_KIND, scratch)
+        if mishears:
+            out[u, 1] = as_heard(tableaux, speakers, row, signed(form), hearing)
 
 
 @routine

@@ -1,21 +1,30 @@
 """The settings of one community: everything in a scenario but its sweep."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 
 from tradita.agents.settings import MAX_AGENTS, Group
 from tradita.language.formats.table_header import Column
 from tradita.language.settings import LanguageSettings
 from tradita.language.support.errors import TraditaError
-from tradita.language.support.sections import HUGE, FileName, Section, explain, keyword
+from tradita.language.support.plugins import is_plugin
+from tradita.language.support.sections import HUGE, FileName, Section, explain, flatten, keyword
 
 KINDS = ("everyone", "complete", "families", "small-world", "scale-free", "random", "communities")
-DEFAULT_THRESHOLD = 0.01
-Groups = Annotated[
-    list[Group],
-    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
-]
+DEFAULT_THRESHOLD, MAX_EVENTS = 0.01, 10_000
+DRAWN_KINDS = ("small-world", "scale-free", "random", "communities")
+_one_or_more = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+Groups = Annotated[list[Group], _one_or_more]
+Part = Annotated[list[str | int], _one_or_more, Field(min_length=1)]
 
 
 class EdgeColumns(Section):
@@ -59,6 +68,11 @@ class Network(Section):
         0.2, ge=0, le=HUGE, description="What a child's speech counts for, beside a teacher's 1."
     )
 
+    @property
+    def shape(self) -> str:
+        """The kind in force, or "own" for the user's own graph."""
+        return "own" if self.given("file", "graph") else self.kind or "everyone"
+
     @model_validator(mode="before")
     @classmethod
     def _shorthand(cls, given: Any) -> Any:
@@ -76,6 +90,21 @@ class Network(Section):
         if self.given("graph") and not hasattr(self.graph, "is_directed"):
             raise TraditaError("graph should be a networkx graph")
         return self
+
+
+class Probability(Section):
+    input: str
+    form: str
+
+
+def _own_measure(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return Probability.checked(value).settings()
+    if not is_plugin(value):
+        raise TraditaError(
+            f'should be a function, "file.py:name", or a table of input and form, not {value!r}'
+        )
+    return value
 
 
 class Measure(Section):
@@ -102,6 +131,15 @@ class Measure(Section):
         "`sample`, but at least 1,000, and more where a last child seldom says an attested form.",
     )
     utterances: bool = Field(False, description="Log every utterance.")
+    own: dict[str, Annotated[Any, PlainValidator(_own_measure)]] = Field(
+        {},
+        description='Further columns, by name. Each is a function of an agent, or "file.py:name" '
+        "of one, or `{input, form}` for the probability that the agent says that form.",
+    )
+    by_group: Annotated[list[str], _one_or_more] = Field(
+        [],
+        description="Measures for which `outcomes` also has a column for each group of learners.",
+    )
 
 
 class Convergence(Section):
@@ -194,6 +232,43 @@ class Ages(Section):
         return self
 
 
+class Event(Section):
+    name: str | None = Field(None, description="What figures and keys call the event.")
+    generation: int = Field(1, ge=1, description="When it happens.")
+    round: int = Field(1, ge=1, description="It holds from the start of this round onwards.")
+    leave: Annotated[list[str], _one_or_more] = Field([], description="Groups that leave.")
+    arrive: Annotated[list[str], _one_or_more] = Field(
+        [], description="Groups that arrive. Unless they have left before, they were not there."
+    )
+    set: Annotated[dict[str, Any], AfterValidator(flatten)] = Field(
+        {},
+        description="Values by dotted key: the settings and ranks of groups, `utterances` and "
+        "`network.peer_weight`.",
+    )
+    cut: tuple[Part, Part] | None = Field(
+        None,
+        description="Two parts of the graph that lose all their edges to each other. A part is a "
+        "group, a node, the number of a community, or a list of those.",
+    )
+    join: tuple[Part, Part] | None = Field(None, description="Two parts to join, both ways.")
+    bridges: int | None = Field(
+        None, ge=1, description="How many pairs to join, drawn at random. By default, all."
+    )
+    weight: float = Field(1.0, gt=0, le=HUGE, description="The weight of those edges.")
+
+    @property
+    def moment(self) -> tuple[int, int]:
+        return self.generation, self.round
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        if self.given("bridges", "weight") and not self.join:
+            raise TraditaError("bridges and weight are for a join")
+        if not (self.leave or self.arrive or self.set or self.cut or self.join):
+            raise TraditaError("an event needs one of set, arrive, leave, join and cut")
+        return self
+
+
 class Setup(Section):
     seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random number.")
     generations: int = Field(1, ge=1, le=HUGE, description="How many cohorts of children learn.")
@@ -207,6 +282,7 @@ class Setup(Section):
     convergence: Convergence = Convergence()
     acquisition: Acquisition = Acquisition()
     ages: Ages | None = None
+    events: Annotated[list[Event], _one_or_more, Field(max_length=MAX_EVENTS)] = Field([])
 
     def __init__(self, /, **settings: Any) -> None:
         try:

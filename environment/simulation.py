@@ -1,7 +1,8 @@
 """A batch of replicates, run side by side, round by round. `Community` is one of these in Mesa."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import CURRENT, ROUND_START
 from tradita.agents.engine.jit import direct
 from tradita.agents.engine.threads import Threads
+from tradita.agents.population import moved
 from tradita.environment.batch import ReplicateBatch
+from tradita.environment.change.events import carry_out, in_order, in_words
+from tradita.environment.change.roster import Regrouping, renumbering
 from tradita.environment.generations.ages import Lives
 from tradita.environment.generations.cohorts import Cohorts
 from tradita.environment.measures.acquisition import AcquisitionTimes
@@ -24,17 +28,39 @@ from tradita.environment.measures.divergence import FLOOR_PAIRS
 from tradita.environment.measures.observation import Moment, observe
 from tradita.environment.measures.precise import pooled_divergence
 from tradita.environment.measures.recorder import Recorder
-from tradita.environment.measures.verdicts import VERDICT, mean_by_replicate, verdicts_on
+from tradita.environment.measures.verdicts import blank_verdicts, mean_by_replicate, verdicts_on
 from tradita.environment.plan import Plan
 from tradita.environment.rounds import UTTERANCE, Round, listen
 from tradita.environment.scratch import CommunityScratch
+from tradita.environment.settings import Event
+
+_listen = direct(listen)  # short rounds would feel the check of its arguments
+
+
+class Observer:
+    """Is told of a simulation's moments. This one does nothing with them."""
+
+    def seated(self, rows: np.ndarray) -> None:
+        """These rows have new agents."""
+
+    def moved(self, origins: np.ndarray) -> None:
+        """The roster has changed. For each row of the population: its former row, or -1."""
+
+    def listened(self) -> None:
+        """A round has been heard, and is not measured yet."""
+
+    def measured(self, lines: np.ndarray) -> None:
+        """These lines of the agents table have all but the user's own measures."""
+
+    def recorded(self, lines: np.ndarray) -> None:
+        """The same lines are complete."""
 
 
 class Simulation:
-    """`on_change` is called with the rows that have new agents, and `on_round` after each round.
+    """Under overlapping ages, only the last child to grow up at each place counts for the outcomes.
 
-    Under overlapping ages, only the last child to grow up at each place counts for the outcomes.
-    So a simulation that is sure to run `to_the_end` judges no earlier ones.
+    So a simulation that is sure to run `to_the_end` judges no earlier ones, unless an event may
+    cut a place off.
     """
 
     def __init__(
@@ -42,21 +68,17 @@ class Simulation:
     ) -> None:
         self.setup = setup = plan.setup
         self.batch = batch = ReplicateBatch(plan, replicates, threads)
-        self.population = batch.population
-        self.recorder = Recorder(batch)
+        self.population, self.roster = batch.population, batch.roster
+        self.recorder, self.observer = Recorder(batch), Observer()
         self.acquisition = AcquisitionTimes(batch, self.recorder)
         self.turnover = Lives(batch, setup.ages) if setup.ages else Cohorts(batch)
-        self._verdicts = np.zeros(len(batch.grown_up), VERDICT)
+        self._events = deque(in_order(setup))  # those still to come
+        self._verdicts = blank_verdicts(batch, len(batch.grown_up))
         self._error_rates = np.zeros((2, len(replicates)))  # teachers', summed and counted
         last_lives = setup.generations * setup.rounds - (setup.ages.lifespan if setup.ages else 0)
-        self._judge_from = last_lives if to_the_end else 0
+        self._judge_from = last_lives if to_the_end and not setup.events else 0
         self.generation, self.round = 1, 0
         self.running = np.ones(len(replicates), dtype=bool)  # those still in this generation
-        self.measured: np.ndarray = np.empty(0)  # this moment's lines of the agents table
-        self.on_change: Callable[[np.ndarray], None] | None = None
-        self.on_round: Callable[[], None] | None = None
-
-        self._listen_kernel = direct(listen)  # short rounds would feel the check of its arguments
         self._version = self.population.version
         test = setup.convergence
         self.criterion = Criterion(
@@ -74,6 +96,12 @@ class Simulation:
     @property
     def moment(self) -> Moment:
         return self.generation, self.round
+
+    @property
+    def next_moment(self) -> Moment:
+        """The round that the next step will run."""
+        is_over = not self.running.any() and not self.finished
+        return (self.generation + 1, 1) if is_over else (self.generation, self.round + 1)
 
     @property
     def finished(self) -> bool:
@@ -102,27 +130,54 @@ class Simulation:
             self._next_generation()
             if not self.running.any():
                 return
+        while self._events and self._events[0][1].moment <= self.next_moment:
+            self._let_happen(*self._events[0])
+            self._events.popleft()
         if isinstance(self.turnover, Lives):
             self.acquisition.record(self.turnover.growing_up(), self.moment)
             self._admit(self.turnover.advance(self._rounds_so_far))
         self.round += 1
         self._listen()
-        if self.on_round:
-            self.on_round()
+        self.observer.listened()
         self._close_round()
 
-    def verdicts(self) -> np.ndarray:
-        """Give a `VERDICT` for each row. Those who are `judged` count for the outcomes.
+    def _let_happen(self, number: int, event: Event) -> None:
+        self.regroup(carry_out(event, number, self.roster), self.batch.rows)
+        self.follow_roster()
+        self.recorder.record_event(in_words(event), event.moment)
 
-        In cohorts they are the children who learn; or else all who learn, or the children, or the
-        teachers. Under overlapping ages they are the last to have grown up at each place.
+    def regroup(self, changes: Sequence[Regrouping], rows: np.ndarray) -> None:
+        """Give these agents, and whoever comes to their places, the roster's new settings."""
+        self.batch.regroup(changes, rows)
+        numbers = renumbering(changes, len(self.roster.groups))
+        self.turnover.regroup(numbers, rows[rows < len(self.batch.rows)])
+
+    def follow_roster(self) -> None:
+        """Take up a changed roster: who is there, with which settings, and who hears whom."""
+        batch, before = self.batch, len(self.batch.rows)
+        if self.running.any():  # or else their generation has ended, and is on record
+            self.acquisition.record(batch.rows[~self.roster.present[batch.seat]], self.moment)
+        origins = batch.follow_roster()
+        stayed = np.where(origins < before, origins, -1)[: len(batch.rows)]
+        for part in self.recorder, self.acquisition, self.turnover:
+            part.rearrange(stayed)
+        self.criterion = self.criterion._replace(progress=moved(self.criterion.progress, stayed))
+        self._verdicts = moved(self._verdicts, stayed) if self.setup.ages else self._verdicts
+        self.observer.moved(origins)
+        self._begin_records(batch.rows[stayed < 0])
+
+    def verdicts(self) -> np.ndarray:
+        """Give a verdict for each row. Those who are `judged` count for the outcomes.
+
+        In cohorts the roster says who they are. Under overlapping ages they are the last to have
+        grown up at each place.
         """
         if isinstance(self.turnover, Lives):
             return self._verdicts
-        batch, verdicts = self.batch, np.zeros(len(self.batch.rows), VERDICT)
-        learns, child = self.population.learns[batch.rows], batch.children
-        choices = learns & child, learns, child, batch.teacher
-        rows = batch.rows[next(filter(np.any, choices))]
+        batch, verdicts = self.batch, blank_verdicts(self.batch, len(self.batch.rows))
+        rows = batch.rows[self.roster.judged[batch.seat] & ~batch.hears_nobody]
+        if not len(rows):
+            return verdicts
         error_rates = self.recorder.latest["error_rate"][rows]
         criterion, setup = self.criterion, self.setup
         stepped_by_hand = self.round > setup.rounds or self.running.any()
@@ -156,7 +211,11 @@ class Simulation:
         self._close_round()
 
     def _admit(self, rows: np.ndarray) -> None:
-        """Begin the records of the agents who are new to these rows."""
+        if len(rows):
+            self.observer.seated(rows)
+            self._begin_records(rows)
+
+    def _begin_records(self, rows: np.ndarray) -> None:
         if len(rows):
             progress = self.criterion.progress
             progress[rows] = 0, math.nan, 0, 0, -1, -1
@@ -164,8 +223,6 @@ class Simulation:
                 self.population.keys[rows], streams.CONVERGENCE, self.generation
             )
             self.acquisition.reset(rows)
-            if self.on_change:
-                self.on_change(rows)
             if self.criterion.each_update:
                 self._test(rows)
 
@@ -179,7 +236,7 @@ class Simulation:
 
     def _listen(self) -> None:
         batch, population, rows = self.batch, self.population, self._learners()
-        utterances, logging = self.setup.utterances, self.setup.measure.utterances
+        utterances, logging = self.roster.setup.utterances, self.setup.measure.utterances
         log = np.zeros((len(rows), utterances * logging), UTTERANCE)
         log["speaker"] = -1
         batch.begin_round()
@@ -191,7 +248,7 @@ class Simulation:
         )  # fmt: skip
 
         def task(part: slice, scratch: CommunityScratch) -> None:
-            self._listen_kernel(this_round, rows[part], scratch, log[part])
+            _listen(this_round, rows[part], scratch, log[part])
 
         effort = 2 * utterances * (1 + self.criterion.each_update * self._test_effort)
         batch.spread(task, len(rows), effort)
@@ -199,7 +256,7 @@ class Simulation:
             self.recorder.record_utterances(rows, self.moment, log)
 
     def _forget_old_floors(self) -> None:
-        if self.batch.plan.teachers_learn or self._version != self.population.version:
+        if self.batch.teachers_learn or self._version != self.population.version:
             self.criterion.progress["floor"], self._version = math.nan, self.population.version
 
     @property
@@ -217,7 +274,8 @@ class Simulation:
         self.acquisition.check(learners)
 
         ending = self.running & (self.round == self.setup.rounds)
-        if test.stop or (test.max_updates and not ages):
+        event_to_come = self._events and self._events[0][1].generation == self.generation
+        if (test.stop or (test.max_updates and not ages)) and not event_to_come:
             done = self.population.updates[learners] >= self.criterion.max_updates
             done |= test.stop & (self.criterion.progress["heard"][learners] >= 0)
             busy = np.bincount(batch.replicate_of[learners], ~done, len(ending)) > 0
@@ -230,7 +288,6 @@ class Simulation:
             self._test(finishing)
 
         due = self.running if every and self.round % every == 0 else ending
-        self.measured = np.empty(0)
         if due.any():
             self._measure(batch.rows[due[batch.replicate_of]])
         if isinstance(self.turnover, Lives) and len(finishing):
@@ -241,9 +298,12 @@ class Simulation:
 
     def _measure(self, rows: np.ndarray) -> None:
         progress = self.criterion.progress
-        self.measured = self.recorder.record_measures(rows, self.moment, progress)
+        lines = self.recorder.record_measures(rows, self.moment, progress)
+        self.observer.measured(lines)
+        self.recorder.complete_measures(rows, self.moment, lines)
+        self.observer.recorded(lines)
         if self.setup.convergence.schedule == "measure":  # the first pass gives the time
-            first = rows[self.measured["converged"] & (progress["heard"][rows] < 0)]
+            first = rows[lines["converged"] & (progress["heard"][rows] < 0)]
             for count in "heard", "updates":
                 progress[count][first] = self.population.history[count][first]
 
@@ -264,13 +324,13 @@ class Simulation:
         # Under overlapping ages, a child's speech is recorded as that childhood ends.
         recorded = batch.teacher if setup.ages else batch.teacher | batch.children
         self.recorder.record_forms(rows[recorded[rows]], self.moment)
-        rates, ending = self._latest_error_rates(), batch.replicate_of[rows[:: batch.plan.size]]
+        rates, ending = self._latest_error_rates(), batch.replicate_of[rows[:: batch.size]]
         self._error_rates[:, ending] += np.nan_to_num(rates[ending]), ~np.isnan(rates[ending])
         if not setup.ages or self.generation == setup.generations:
             self.acquisition.record(rows, self.moment)
         if setup.generations > 1 and setup.measure.sample:
             change = self.pooled(CHANGE, ending)
-            self.recorder.add("change", self.moment, rows[:: batch.plan.size], jsd_change=change)
+            self.recorder.add("change", self.moment, rows[:: batch.size], jsd_change=change)
 
     def _test(self, rows: np.ndarray, criterion: Criterion | None = None) -> None:
         """Test the learners and the children among these agents, until they have passed."""

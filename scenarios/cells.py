@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from tradita.environment.idle_settings import changed_keys, idle_note, why_idle
 from tradita.environment.plan import Plan
 from tradita.language.support.errors import TraditaError
-from tradita.scenarios.keys import flatten, map_files
+from tradita.language.support.sections import flatten
+from tradita.scenarios.keys import map_files
 
 
 class Cell(NamedTuple):

@@ -9,38 +9,35 @@ from tradita.language.neighbourhoods import DERIVED
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.language.support.plugins import REFERENCE
 
-_BY_CONSTRAINT = ("ranks", "constraint_plasticity")  # the rest of a key is a name, dots and all
+# After these, the rest of a key is one name, dots and all.
+_BY_NAME = ("ranks", "constraint_plasticity", "set")
 _ALTERNATIVES = {"language": {"builtin", "file", "python"}, "network": {"kind", "file", "graph"}}
-_FILES = ("file", "frequencies", "neighbours", "a_priori", "population", "language")
+_FILES = ("file", "frequencies", "neighbours", "a_priori", "population", "language", "mishearing")
 _FILES_IF_SUFFIXED = ("network", "graph", "python")
-_CODE = ("python", "rule", "production", "agent")
-
-
-def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Join nested keys with dots, so that TOML's a.b = 1 and "a.b" = 1 mean the same."""
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        if isinstance(value, Mapping) and value:
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat
+_CODE = ("python", "rule", "production", "agent", "own")
 
 
 def with_key(settings: Any, key: str, value: Any, section: str = "") -> Any:
     """Copy settings with one key set. It reaches every group, unless it names or numbers one."""
-    head, _, rest = (key, "", "") if section in _BY_CONSTRAINT else key.partition(".")
-    if section in ("teachers", "children"):
+    head, _, rest = (key, "", "") if section in _BY_NAME else key.partition(".")
+    if section in ("teachers", "children", "events"):
         settings = settings if isinstance(settings, list) else [settings or {}]
         if not all(isinstance(group, Mapping) for group in settings):
             raise TraditaError(f"{section} should be a table of settings")
-        for k, group in enumerate(settings):
-            if rest and head in (str(k + 1), group.get("name")):
-                return [*settings[:k], with_key(group, rest, value), *settings[k + 1 :]]
+        meant = [head in (str(k), group.get("name")) for k, group in enumerate(settings, 1)]
+        if rest and any(meant):
+            pairs = zip(settings, meant, strict=True)
+            return [
+                with_key(group, rest, value) if is_meant else group for group, is_meant in pairs
+            ]
         if head.isdigit():
-            raise unknown("group", head, [str(k + 1) for k in range(len(settings))])
+            raise unknown(
+                "event" if section == "events" else "group",
+                head,
+                [str(k + 1) for k in range(len(settings))],
+            )
         return [with_key(group, key, value) for group in settings]
-    if section in _BY_CONSTRAINT:
+    if section in _BY_NAME:
         head = head.strip("\"'") if head[:1] == head[-1:] else head
     if not isinstance(settings, Mapping):
         if settings is not None:
@@ -82,11 +79,14 @@ def map_files(
     """
     if isinstance(settings, Mapping):
         return {
-            name: map_files(value, change, whole, str(name)) for name, value in settings.items()
+            name: map_files(value, change, whole, f"{key}.{name}")
+            for name, value in settings.items()
         }
     if type(settings) in (list, tuple):
         return [map_files(value, change, whole, key) for value in settings]
-    last = key.rpartition(".")[2]
+    *earlier, last = key.split(".")
+    if "own" in earlier and "measure" in earlier:  # there the user chooses the keys
+        key = last = "own"
     if isinstance(settings, str) and last in _CODE and (reference := REFERENCE.fullmatch(settings)):
         if settings in whole:
             return change(last, settings)

@@ -7,13 +7,12 @@ import re
 import tomllib
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import networkx as nx
 import numpy as np
 from pydantic import Field, PrivateAttr, field_validator
 
-from tradita.environment.measures.catalogue import OUTCOMES, TIMES
 from tradita.environment.plan import Plan, make_plan
 from tradita.environment.settings import Setup
 from tradita.language.language import Language
@@ -21,10 +20,11 @@ from tradita.language.settings import SOURCE_KEYS, LanguageSettings
 from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.errors import TraditaError, at, refuse_above, unknown
 from tradita.language.support.files import decode, read_bytes
-from tradita.language.support.sections import Section, keyword
+from tradita.language.support.sections import flatten
 from tradita.scenarios.catalogue import builtin_scenarios
 from tradita.scenarios.cells import Cell, check_sweep
-from tradita.scenarios.keys import flatten, map_files, names_a_file, with_key
+from tradita.scenarios.keys import map_files, names_a_file, with_key
+from tradita.scenarios.report_settings import Report, check_measures, with_outcome_measured
 from tradita.scenarios.storage import format_1
 from tradita.scenarios.storage.folder import SCENARIO
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest
@@ -32,10 +32,6 @@ from tradita.scenarios.storage.saved_population import read_population
 
 MAX_CELLS = 10_000
 MAX_RUNS = 10_000_000
-FIGURES = (
-    *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),
-    *("shares", "drift", "transitions", "preferences"),
-)
 _STUDY_KEYS = ("question", "replicates", "sweep", "conditions", "report")
 # A bare tableau file is taught as Praat's learner does by default.
 _FOR_A_BARE_FILE = {
@@ -46,15 +42,6 @@ _FOR_A_BARE_FILE = {
     "measure": {"forms_sample": 20_000},
     "report": {"figure": "fit"},
 }
-
-
-class Report(Section):
-    outcome: Annotated[str, keyword("outcome", *OUTCOMES)] = Field(
-        "jsd", description=f"What a sweep's figures and tests compare: {', '.join(OUTCOMES)}."
-    )
-    figure: Annotated[str | None, keyword("figure", *FIGURES)] = Field(
-        None, description=f"The figure that comes first: {', '.join(FIGURES)}."
-    )
 
 
 class _Languages:
@@ -100,6 +87,8 @@ class Scenario(Setup):
     )
     report: Report = Report()
     _source: str = PrivateAttr("")
+
+    __iter__ = None  # type: ignore[assignment]  # or Mesa's batch_run would sweep over the fields
 
     @field_validator("sweep", mode="before")
     @classmethod
@@ -317,16 +306,12 @@ class Scenario(Setup):
                 if key.partition(".")[0] in _STUDY_KEYS:
                     raise TraditaError(f"{key} is the same for all cells, and cannot be swept")
                 settings = with_key(settings, key, value)
-            setup = Setup(**settings)
-            if self.report.outcome in TIMES and setup.convergence.schedule == "end":
-                if setup.convergence.test == "end":
-                    raise TraditaError(
-                        'convergence.test: a time as the outcome needs "round" or "update"'
-                    )
-                setup = Setup(**with_key(settings, "convergence.test", "round"))
+            setup = with_outcome_measured(Setup(**settings), self.report.outcome)
             with at("language"):
                 source, language = languages.of(setup.language)
-            return Cell(labels, make_plan(setup, source, language, read_population))
+            plan = make_plan(setup, source, language, read_population)
+            check_measures(plan, self.report.outcome)
+            return Cell(labels, plan)
 
 
 Source = Scenario | FilePath

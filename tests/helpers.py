@@ -120,3 +120,42 @@ NORTH_AND_SOUTH = [
     {"name": "north", "noise": 0, "ranks": {"C0": 110}},
     {"name": "south", "noise": 0, "ranks": {"C1": 110}},
 ]
+
+
+def ranks_by_node(results, role="child"):
+    """The last ranks at each node of each replicate."""
+    seats = results.table("agents", role=role).drop_duplicates(["replicate", "node"], keep="last")
+    ranks = results.ranks.merge(seats[["replicate", "generation", "round", "agent", "node"]])
+    return ranks.set_index(["replicate", "node", "constraint"])["rank"].sort_index()
+
+
+def run_on(model):
+    while model.running:
+        model.step()
+    return tradita.results_of(model)
+
+
+# Each of these changes what the children learn, and means the same in a scenario and in a run.
+SETTINGS = [
+    {"teachers.slip": 0.4},
+    {"teachers.noise": 8},
+    {"teachers.theory": "hg"},
+    {"teachers.production": "grammatical"},
+    {"teachers.production": "matched-slips"},
+    {"teachers.annealing.t_step": 0.5},
+    {"teachers.annealing.t_step": [0.5, 3]},
+    {"teachers.learns": True},
+    {"children.learns": False},
+    {"children.prestige": 9},
+    {"children.slip": 0.3},
+    {"children.rule": "magri-2012"},
+    {"children.plasticity": [2, 0.5]},
+    {"children.plasticity_noise": 1},
+    {"children.constraint_plasticity": {"Faith": 3}},
+    {"children.leak": 0.01},
+    {"children.rank_floor": 99.9},
+    {"children.chews": 3},
+    {"children.hears": "form"},
+    {"children.mishearing": 0.3},
+    {"children.passes_on_frequencies": True},
+]

@@ -33,6 +33,10 @@ def calls():
         "Grammar.tableau": (grammar.tableau, {"input": "pat"}),
         "Grammar.save": (grammar.save, {"path": "it.json"}),
         "Community": (tradita.Community, {"scenario": scenario}),
+        "Community.set": (model.set, {"settings": {"utterances": 3}}),
+        "Community.deregister_agent": (model.deregister_agent, {"agent": tradita.Child(model)}),
+        "Child": (tradita.Child, {"model": tradita.Community(scenario)}),
+        "Teacher": (tradita.Teacher, {"model": tradita.Community(scenario)}),
         "Community.agent_at": (model.agent_at, {"node": 0}),
         "Community.teachers_of": (model.teachers_of, {"agent": child}),
         "Speaker.speak": (child.speak, {"input": "pat"}),
@@ -81,7 +85,7 @@ def calls():
 
 
 # Tradita alone makes these. test_extremes tries a scenario's keys, and `serve` never returns.
-OTHERS = {"Child", "Teacher", "Update", "TraditaError", "Results", "Scenario", "serve", "view"}
+OTHERS = {"Update", "TraditaError", "Results", "Scenario", "serve", "view"}
 TAKING_ARGUMENTS = [
     name
     for name, it in PUBLIC.items()

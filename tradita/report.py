@@ -27,7 +27,8 @@ _LISTED_ROWS, _DPI = 400, 150
 _OF_OUTCOMES = (sweeps.outcome, sweeps.heatmap, sweeps.survival)  # these are never cut
 _OF_ALL_CELLS = (
     *_OF_OUTCOMES,
-    *(generations.shares, generations.drift, sweeps.progress, generations.preferences),
+    *(generations.groups, generations.shares, generations.drift),
+    *(sweeps.progress, generations.preferences),
 )
 _OF_ONE_CELL = (
     *(generations.transitions, community.jsd, network.graph, community.ranks),

@@ -35,17 +35,20 @@ _SPEAKING = [
     ("k_min", "f8"),  # -inf: until frozen
     ("k_step", "f8"),
     ("t_max", "f8"),
-    ("t_step", "f8"),
-    ("t_steps", "i4"),
+    ("speeds", "i4"),  # how many of that group's row of `speeds` are used
+    ("t_steps", "i4"),  # at the slowest of them
     ("unmoved", "i4"),  # 0: no such stop
 ]
 _LEARNING = [
     *(("leak", "f8"), ("rank_floor", "f8"), ("plasticity_noise", "f8")),
+    ("mishearing", "f8"),
+    ("confusions", "i4"),  # the agent's first row of `confusions`, or -1
     *(("stages", "i4"), ("chews", "i4"), ("group", "i4"), ("hears_form", "?"), ("learns", "?")),
     # The rule's position in `RULES`, and what it declares; see `Rule`.
     *(("rule", "i1"), ("reads_values", "?"), ("against_neighbours", "?")),
 ]
 _PLACE = [
+    ("prestige", "f8"),
     ("lexicon", "u4"),  # the agent's row of `lexicons`
     ("table", "i4"),  # the agent's first row of `tables`, or -1
     ("overrides_speak", "?"),
@@ -54,6 +57,7 @@ _PLACE = [
 TRAITS = np.dtype(_GRAMMAR + _PLACE + _SPEAKING + _LEARNING, align=True)
 GRAMMAR_TRAITS = [name for name, _ in _GRAMMAR]
 SPEAKING_TRAITS = [name for name, _ in _SPEAKING]
+SPEED = np.dtype([("t_step", "f8"), ("t_steps", "i8"), ("share", "f8")])
 HISTORY = np.dtype([(name, "i8") for name in ("heard", "updates", "last_winner", "last_loser")])
 
 
@@ -69,6 +73,8 @@ class AgentArrays(NamedTuple):
     heard_inputs: np.ndarray  # counts; no columns unless someone passes frequencies on
     lexicons: AliasTables  # rows of input frequencies
     tables: AliasTables  # exact annealing outputs: a row for each fixed speaker and input
+    confusions: AliasTables  # what is heard: a row for each table of confusions and form
+    speeds: np.ndarray  # group × style: `SPEED`
     stages: np.ndarray  # group × stage: plasticity
     plasticities: np.ndarray  # group × constraint: its own factor
     childhood: int  # in utterances

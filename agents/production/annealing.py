@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import count
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,13 +26,16 @@ class Schedule(Protocol):
     k_step: float
     t_max: float
     t_min: float
-    t_step: float
     unmoved: int | None
     k_values: str
+
+    @property
+    def speeds(self) -> Sequence[Any]: ...
 
 
 def walk(landscape: "Landscape", schedule: Schedule, rng: Random) -> Iterator[int]:
     """Give each candidate on which the walker stands. The last one is the output."""
+    t_step = rng.choices(schedule.speeds, [speed.share for speed in schedule.speeds])[0].t_step
     here = rng.choices(range(len(landscape.start)), landscape.start)[0]
     yield here
     proposals = unmoved = 0
@@ -44,7 +47,7 @@ def walk(landscape: "Landscape", schedule: Schedule, rng: Random) -> Iterator[in
         if may_freeze and (plateau := landscape.trap(here, K, schedule.t_max)):
             yield rng.choices(plateau, [len(landscape.neighbours[c]) for c in plateau])[0]
             return
-        for t in falling(schedule.t_max, schedule.t_step):
+        for t in falling(schedule.t_max, t_step):
             if t <= schedule.t_min:
                 break
             neighbour = rng.choice(landscape.neighbours[here])

@@ -14,6 +14,7 @@ from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady
 from tradita.agents.evaluation.winners import possible_winners, winners_of
 from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
 from tradita.agents.production.exact_annealing import anneal_exactly
+from tradita.agents.production.fast_annealing import speeds_of
 from tradita.agents.production.speaking import (
     has_winners,
     overrides_speak,
@@ -49,7 +50,8 @@ def _before_slips(
     elif production == ANNEALING and table_of(agents, row, i) >= 0:
         add_weights(agents.tables, table_of(agents, row, i), first, out)
     elif production == ANNEALING:
-        anneal_exactly(tableaux, agent, i, scratch, out)
+        for speed in speeds_of(agents, row):
+            anneal_exactly(tableaux, agent, speed, i, scratch, out)
     elif agent.probabilistic:
         pool, gaps, total = possible_winners(tableaux, i, False), speaker.maxent.gaps, 0.0
         harmony_gaps(tableaux, agent, i, pool, speaker, gaps)

@@ -18,9 +18,10 @@ _LOST = 1e-20  # so little probability on a candidate is not carried further
 
 @routine
 def anneal_exactly(
-    tableaux: Tableaux, agent: Record, i: int, scratch: SampleScratch, out: np.ndarray
-) -> None:
-    """Carry the start distribution through every proposal, and add the outcome to `out`."""
+    tableaux: Tableaux, agent: Record, speed: Record, i: int, scratch: SampleScratch,
+    out: np.ndarray,
+) -> None:  # fmt: skip
+    """Carry this speed's share of the walks through every proposal, and add their ends to `out`."""
     speaker, entry = scratch.speaker, tableaux.inputs[i]
     first, n = signed(entry.first), signed(entry.size)
     walking, after = scratch.exact.walking[:n], scratch.exact.after_step[:n]
@@ -30,11 +31,13 @@ def anneal_exactly(
     for k in range(n):
         walking[k] = 0.0
     add_weights(tableaux.starts, i, first, walking)
+    for k in range(n):
+        walking[k] *= speed.share
 
     unfinished = agent.k_min > -math.inf  # whether walks may end before they freeze
     for level in range(schedule.first_level, schedule.levels):
         floor, scale, reach = cooling(tableaux, agent, level)
-        if agent.t_steps >= 10 or level % 4 == 0:  # the search for traps costs several steps
+        if speed.t_steps >= 10 or level % 4 == 0:  # the search for traps costs several steps
             left = _drain_traps(
                 tableaux, agent, first, barriers, reach, speaker.plateau, walking, out
             )
@@ -43,8 +46,8 @@ def anneal_exactly(
         if has_cooled_to_zero(agent, scale):
             unfinished = True
             break
-        for step in range(agent.t_steps):
-            heat = (agent.t_max - step * agent.t_step) * scale
+        for step in range(speed.t_steps):
+            heat = (agent.t_max - step * speed.t_step) * scale
             for s in range(len(barriers)):
                 rise = barriers[s] - floor
                 chances[s] = (

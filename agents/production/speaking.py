@@ -101,7 +101,7 @@ def _search(
         return ask_python(PRODUCE, row, i, 0, scratch.mailbox, stream)
     survey(tableaux, agent, i, scratch.evaluation, scratch.landscapes, 0)
     end = scratch.walks.ends[:1]
-    anneal(tableaux, agent, i, True, scratch, stream, end)
+    anneal(tableaux, agents, row, i, True, scratch, stream, end)
     return end[0]
 
 

@@ -98,7 +98,7 @@ def _anneal_batch(
         for k in range(len(said)):
             said[k] = choose(agents.tables, table, stream)
     else:
-        anneal(tableaux, agent, i, one_landscape, speaker, stream, said)
+        anneal(tableaux, agents, row, i, one_landscape, speaker, stream, said)
 
     winners, rate = speaker.optimum.winners[:0], slip_of(tableaux, agents, row, i)
     for k in range(len(said)):

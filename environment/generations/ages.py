@@ -5,38 +5,71 @@ import pandas as pd
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.alias_tables import AliasTables, alias_tables
+from tradita.agents.population import moved
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.generations.promotion import Lineage, promote
 from tradita.environment.generations.succession import succession_of
 from tradita.environment.settings import Ages
 
 _NEGLIGIBLE = 0.001  # a share of a founder's pupils that cannot speak for the rest
+_PLACE = np.dtype(
+    [
+        ("age", "i8"),
+        ("as_child", "i8"),  # the group that the place has for a child
+        ("as_teacher", "i8"),
+        ("predecessor", "i8"),  # the id of the last to die there, or -1
+        ("grown_id", "i8"),  # the id of the last child to grow up there, or -1
+        ("founder", "i8"),  # which of the batch's founders sat there, or -1
+        ("founder_id", "i8"),
+    ]
+)
+_EMPTY = 0, 0, 0, -1, -1, -1, -1
 
 
 class Lives:
     """Each place holds a child, then the teacher whom that child becomes, then a newborn."""
 
     def __init__(self, batch: ReplicateBatch, ages: Ages) -> None:
-        plan, place = batch.plan, batch.place
         self.batch, self.ages = batch, ages
-        # The founders' ages are spread evenly over adult life, in each town by itself. The first
-        # children are newborn.
-        self._founding_places = founders = batch.rows[batch.teacher]
+        self._places = np.full(len(batch.rows), np.array(_EMPTY, _PLACE))
+        self._places["founder"][batch.teacher] = np.arange(len(batch.founders))
+        self._places["founder_id"] = batch.ids
+        self._begin(batch.rows)
+
+    age = property(lambda self: self._places["age"])
+    grown_ids = property(lambda self: self._places["grown_id"])
+
+    def _begin(self, rows: np.ndarray) -> None:
+        """Spread the ages of the first teachers at these places evenly, in each town by itself."""
+        batch, ages, places = self.batch, self.ages, self._places
+        self._founding_places = batch.rows[batch.founding_place]
         self._succession = succession_of(batch)
-        chance = streams.key(batch.keys[batch.replicate_of], place + 1, streams.SUCCESSION)
-        shuffled = founders[np.argsort(chance[founders])]
+        adults = rows[batch.teacher[rows]]
+        chance = streams.key(batch.keys[batch.replicate_of], batch.seat + 1, streams.SUCCESSION)
+        shuffled = adults[np.argsort(chance[adults])]
         turn, towns = _turns(batch.town[shuffled]), batch.town[shuffled]
-        self.age = np.zeros(len(place), dtype=np.int64)
         adulthood = ages.lifespan - ages.childhood
         self.age[shuffled] = ages.childhood + turn * adulthood // np.bincount(towns)[towns]
-        self.grown_ids = np.full(len(place), -1)  # of the last child to grow up at each place
-        as_child = batch.group_of[_counterparts(batch, ~batch.teacher)]
-        as_teacher = batch.group_of[_counterparts(batch, batch.teacher)]
-        # A place borrows a group for its other role, but not what a node set for itself alone.
-        names = [str(group.settings.name) for group in plan.groups]
-        _, first, name = np.unique(names, return_index=True, return_inverse=True)
-        self.as_child = np.where(batch.teacher, first[name[as_child]], as_child)
-        self.as_teacher = np.where(batch.teacher, as_teacher, first[name[as_teacher]])
+        for field, teacher in ("as_child", False), ("as_teacher", True):
+            borrowed = _borrowed_groups(batch, teacher)[rows] if len(rows) else rows
+            own = batch.teacher[rows] == teacher
+            places[field][rows] = np.where(own, batch.group_of[rows], borrowed)
+
+    def rearrange(self, origins: np.ndarray) -> None:
+        """Follow the batch. A teacher who arrives counts as one who has grown up at that place."""
+        batch, self._places = self.batch, moved(self._places, origins, _EMPTY)
+        self._begin(new := batch.rows[origins < 0])
+        adults = new[batch.teacher[new]]
+        batch.population.copy(adults, batch.grown_up[adults])
+        self.grown_ids[adults] = batch.ids[adults]
+
+    def regroup(self, numbers: np.ndarray, rows: np.ndarray) -> None:
+        """Renumber the groups that these places hold in turn."""
+        for field in "as_child", "as_teacher":
+            self._places[field][rows] = numbers[self._places[field][rows]]
+
+    def group_at(self, row: int) -> int:
+        return int(self._places["as_teacher" if self.batch.teacher[row] else "as_child"][row])
 
     def growing_up(self) -> np.ndarray:
         return np.flatnonzero((self.age == self.ages.childhood) & ~self.batch.teacher)
@@ -46,7 +79,7 @@ class Lives:
         batch, ids = self.batch, self.batch.ids[rows]
         batch.population.copy(rows, batch.grown_up[rows])
         self.grown_ids[rows] = ids
-        return Lineage(rows, np.where(ids > batch.plan.size, ids - batch.plan.size, -1), ids, rows)
+        return Lineage(rows, self._places["predecessor"][rows], ids, rows)
 
     def next_teachers(self) -> AliasTables:
         """Give the last child to grow up at each place, by row, with its share of the teaching.
@@ -65,38 +98,49 @@ class Lives:
         return alias_tables(
             len(batch.keys),
             np.append(batch.replicate_of, batch.replicate_of[founding]),
-            np.append(batch.grown_up, batch.founders),
+            np.append(batch.grown_up, batch.founders[self._places["founder"][founding]]),
             np.append(np.bincount(places, shares, len(batch.rows)), ~replaced[founding]),
         )
 
     def final_grammars(self, generation: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give places, the rows of the grammars that they hand on, and those grammars' owners."""
         batch, rows, ids = self.batch, self.batch.grown_up.copy(), self.grown_ids.copy()
-        waiting = ids[self._founding_places] < 0  # there the founder stands in
-        places = self._founding_places[waiting]
-        rows[places], ids[places] = batch.founders[waiting], batch.place[places] + 1
+        waiting = self._founding_places[ids[self._founding_places] < 0]  # a founder stands in there
+        places = self._places[waiting]
+        rows[waiting], ids[waiting] = batch.founders[places["founder"]], places["founder_id"]
         return batch.rows[ids >= 0], rows[ids >= 0], ids[ids >= 0]
 
     def advance(self, epoch: int) -> np.ndarray:
         """Begin a round: let those who are due grow up or die, and give their rows."""
-        batch, grown = self.batch, self.growing_up()
+        batch, places, grown = self.batch, self._places, self.growing_up()
         born = np.flatnonzero(self.age >= self.ages.lifespan)
         changed = np.union1d(grown, born)
         if len(changed):
-            batch.teacher[grown], batch.group_of[grown] = True, self.as_teacher[grown]
+            batch.teacher[grown], batch.group_of[grown] = True, places["as_teacher"][grown]
             promote(batch, grown, grown)
-            batch.teacher[born], batch.group_of[born] = False, self.as_child[born]
-            batch.ids[born] += batch.plan.size
+            batch.teacher[born], batch.group_of[born] = False, places["as_child"][born]
+            places["predecessor"][born], batch.ids[born] = batch.ids[born], batch.new_ids(born)
             self.age[born] = 0
             batch.bear(born, epoch)
             batch.settle(changed)
-        self.age += ~batch.hears_nobody  # a newborn there could never learn, so nobody is replaced
+        places["age"] += ~batch.hears_nobody  # a newborn there could never learn, so nobody ages
         return changed
 
 
 def _turns(towns: np.ndarray) -> np.ndarray:
     """Number the entries of each town from 0, in the order in which they are listed."""
     return pd.Series(towns).groupby(towns).cumcount().to_numpy()
+
+
+def _borrowed_groups(batch: ReplicateBatch, teacher: bool) -> np.ndarray:
+    """Give each place its nearest group of a role, but not what a node set for itself alone."""
+    roster, role = batch.roster, batch.founding_place == teacher
+    first = {roster.groups[g].settings.name: g for g in reversed(roster.in_use)}
+    plain = np.array([first[group.settings.name] for group in roster.groups])
+    if not role.any():
+        spare = next(g for g in roster.in_use if roster.groups[g].teacher == teacher)
+        return np.full(len(role), spare)
+    return plain[roster.seat_groups[batch.seat[_counterparts(batch, role)]]]
 
 
 def _counterparts(batch: ReplicateBatch, role: np.ndarray) -> np.ndarray:
@@ -111,7 +155,7 @@ def _counterparts(batch: ReplicateBatch, role: np.ndarray) -> np.ndarray:
     models = rows[role].reshape(len(batch.keys), -1)
     turn = _turns(batch.replicate_of * 2 + role)
     nearest = np.where(role, rows, models[batch.replicate_of, turn % models.shape[1]])
-    if len(set(batch.group_of[role])) == 1:
+    if len(set(batch.roster.seat_groups[batch.seat[role]])) == 1:
         return nearest
     ends = np.array([batch.speakers, batch.listeners], dtype=np.int32)
     lengths = csr_array((1 / batch.weights, ends), (size, size))

@@ -18,6 +18,15 @@ class Cohorts:
     def _succession(self) -> Succession:
         return succession_of(self.batch)
 
+    def rearrange(self, origins: np.ndarray) -> None:
+        vars(self).pop("_succession", None)
+
+    def regroup(self, numbers: np.ndarray, rows: np.ndarray) -> None:
+        """The roster holds each place's one group, so there is no other to change."""
+
+    def group_at(self, row: int) -> int:
+        return int(self.batch.roster.seat_groups[self.batch.seat[row]])
+
     def next_teachers(self) -> AliasTables:
         """Give each replicate's learners by row, with their expected shares of teachers' places."""
         _, successors, chances = self._succession
@@ -38,10 +47,10 @@ class Cohorts:
         followed, rising = places[successors != places], successors[successors != places]
         lineage = Lineage(followed, batch.ids[followed], batch.ids[rising], rising)
 
-        ids = (generation - 1) * batch.plan.size + batch.place + 1
+        ids = batch.new_ids(rows)
         first = np.unique(successors, return_index=True)[1]
         ids[places[first]] = batch.ids[successors[first]]  # a child drawn twice needs a second id
-        batch.ids = ids
+        batch.ids, batch.group_of = ids, batch.roster.seat_groups[batch.seat]
         promote(batch, rising, followed)
         batch.population.start(places, batch.agent_keys(places), generation)
         batch.bear(rows[~batch.teacher], generation)

@@ -4,21 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tradita.agents.engine.agent_arrays import CORPUS, GRAMMAR_TRAITS, SPEAKING_TRAITS
+from tradita.agents.engine.agent_arrays import GRAMMAR_TRAITS
+from tradita.agents.regrouping import keep_speaking
 from tradita.environment.batch import ReplicateBatch
 
 
 def promote(batch: ReplicateBatch, children: np.ndarray, places: np.ndarray) -> None:
-    """Each child keeps its grammar, and speaks as its new place does.
-
-    A corpus cannot be handed down, so there a child keeps its production and takes only the slips.
-    """
+    """Each child keeps its grammar, and speaks as its new place does."""
     population = batch.population
     own, traits = population.traits[children], population.templates[batch.group_of[places]]
     traits[GRAMMAR_TRAITS] = own[GRAMMAR_TRAITS]
-    corpus = traits["production"] == CORPUS
-    for field in set(SPEAKING_TRAITS) - {"slip"}:
-        traits[field][corpus] = own[field][corpus]
+    keep_speaking(traits, own)
     population.copy(children, places)
     population.traits[places] = traits
     population.version += 1

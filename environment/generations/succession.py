@@ -23,7 +23,8 @@ class Succession(NamedTuple):
 
 
 def succession_of(batch: ReplicateBatch) -> Succession:
-    taught = batch.teacher[batch.speakers] & ~batch.teacher[batch.listeners]
+    teacher = batch.founding_place
+    taught = teacher[batch.speakers] & ~teacher[batch.listeners]
     teachers, pupils, weights = (
         batch.speakers[taught],
         batch.listeners[taught],
@@ -31,7 +32,7 @@ def succession_of(batch: ReplicateBatch) -> Succession:
     )
     totals = np.bincount(teachers, weights, len(batch.rows))
     parts = [(teachers, pupils, weights / totals[teachers])]
-    if len(without_pupils := np.flatnonzero(batch.teacher & (totals == 0))):
+    if len(without_pupils := np.flatnonzero(teacher & (totals == 0))):
         parts.append(_nearest_children(batch, without_pupils))
     teachers, successors, chances = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(teachers, kind="stable")
@@ -43,7 +44,7 @@ def _nearest_children(batch: ReplicateBatch, teachers: np.ndarray) -> Succession
     from scipy.sparse import csr_array, diags_array
     from scipy.sparse.csgraph import dijkstra
 
-    size, children = len(batch.rows), np.flatnonzero(batch.children)
+    size, children = len(batch.rows), np.flatnonzero(~batch.founding_place & ~batch.hears_nobody)
     one, other = (
         np.append(batch.speakers, batch.listeners),
         np.append(batch.listeners, batch.speakers),

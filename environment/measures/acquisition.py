@@ -7,6 +7,7 @@ import pandas as pd
 
 from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.jit import inline
+from tradita.agents.population import moved
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.measures.observation import Moment
 from tradita.environment.measures.precise import agreements
@@ -42,6 +43,10 @@ class AcquisitionTimes:
         overtaken = np.full((size, len(language.constraints) * (rising >= 0)), -1)
         self.overtaking = Overtaking(rising, settings.margin, overtaken)
         self.mastered = np.full((size, batch.taught.shape[1] * bool(settings.threshold)), -1)
+
+    def rearrange(self, origins: np.ndarray) -> None:
+        self.overtaking = self.overtaking._replace(heard=moved(self.overtaking.heard, origins, -1))
+        self.mastered = moved(self.mastered, origins, -1)
 
     def reset(self, rows: np.ndarray) -> None:
         self.overtaking.heard[rows] = self.mastered[rows] = -1

@@ -102,3 +102,10 @@ OUTCOMES = {
     "heard_to_converge": "Utterances until convergence",
     "updates_to_converge": "Updates until convergence",
 }
+# The columns of `outcomes` that are not compared. Any that is in neither list is the user's own.
+FACTS_OF_A_RUN = ("replicate", "last_round", "converged", "ranks_ran_away")
+
+
+def in_group(measure: str, group: str) -> str:
+    """Name the column of `outcomes` that holds a measure's mean over one group."""
+    return f"{measure} in {group}"

@@ -55,7 +55,7 @@ def _look_for_attested_forms(
     The likelihood of the corpus hangs on those forms, and would be -∞ if chance left one out.
     """
     plan, population = batch.plan, batch.population
-    larger = RARE_FORMS_SAMPLE // max(plan.size - plan.teachers, 1)
+    larger = RARE_FORMS_SAMPLE // max(int((~batch.founding_place[: batch.size]).sum()), 1)
     if larger <= sample or not plan.language.has_corpus:
         return
     tableaux, entries = population.tableaux, population.tableaux.inputs[asked["input"]]

@@ -27,13 +27,13 @@ def observe(
     # Both shortcuts follow from the settings alone, so a replicate gives the same numbers in any
     # batch. The successor of a corpus teacher speaks as a child did.
     groups = population.templates[[group.teacher for group in population.groups]]
+    prestiges = set(groups["prestige"].tolist())
     unchanged = population.version == batch.founding_version
     if not unchanged and (groups["production"] == CORPUS).any():
         groups = population.templates
     plain = np.isin(groups["production"], (GRAMMATICAL, CORPUS)) & (groups["slip"] == 0)
     errorful = not (plain & ~groups["overrides_speak"]).all()
-    prestiges = {group.settings.prestige for group in batch.plan.groups if group.teacher}
-    founding = unchanged and not batch.plan.teachers_learn and len(prestiges) == 1
+    founding = unchanged and not batch.teachers_learn and len(prestiges) == 1
 
     def task(part: slice, scratch: CommunityScratch) -> None:
         observe_agents(

@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tradita.agents.estimates import LEAST_SAMPLE
+from tradita.agents.population import moved
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.generations.promotion import Lineage
 from tradita.environment.measures.catalogue import DIVERGENCES, MEASURES, Observation
 from tradita.environment.measures.convergence.posters_test import SLACK
 from tradita.environment.measures.form_shares import form_shares
 from tradita.environment.measures.observation import Moment, observe, sampling_floors
-from tradita.environment.measures.tables import LINES, as_arrow, plain
+from tradita.environment.measures.own import own_measures
+from tradita.environment.measures.tables import LINES, as_arrow, line_of, plain
 
 
 class Recorder:
@@ -21,8 +24,9 @@ class Recorder:
     def __init__(self, batch: ReplicateBatch) -> None:
         self.batch, self.setup, self.population = batch, batch.plan.setup, batch.population
         self.chunks: dict[str, list[np.ndarray]] = {table: [] for table in LINES}
-        self.latest = np.zeros(len(batch.rows), LINES["agents"])  # each row's last line
-        self._floors = np.full(len(batch.mixtures.speakers.first), np.nan)  # by mixture
+        self._line_of = {table: line_of(batch, table) for table in LINES}
+        self.latest = np.zeros(len(batch.rows), self._line_of["agents"])  # each row's last line
+        self._floors = np.empty(0)  # by mixture
         self._floors_are_for: tuple[int, ...] = ()
 
     def add(self, table: str, moment: Moment, rows: np.ndarray, /, **columns: Any) -> np.ndarray:
@@ -31,10 +35,19 @@ class Recorder:
         self.chunks[table].append(chunk)
         return chunk
 
+    def rearrange(self, origins: np.ndarray) -> None:
+        self.latest = moved(self.latest, origins)
+        self.latest["error_rate"][origins < 0] = np.nan
+
+    def record_event(self, description: str, moment: Moment) -> None:
+        history = self.batch.roster.history
+        self.add("events", moment, self.batch.rows[:: self.batch.size], event=len(history))
+        history.append(description)
+
     def _lines(
         self, table: str, moment: Moment, rows: np.ndarray, columns: dict[str, Any]
     ) -> np.ndarray:
-        batch, names = self.batch, LINES[table].names or ()
+        batch, names = self.batch, self._line_of[table].names or ()
         known = {
             "replicate": lambda: batch.replicates[batch.replicate_of[rows]],
             "generation": lambda: moment[0],
@@ -45,17 +58,17 @@ class Recorder:
             "node": lambda: batch.node_of[rows],
         }
         values = [columns[name] if name in columns else known[name]() for name in names]
-        lines = np.empty(np.broadcast(*values).shape, LINES[table])
+        lines = np.empty(np.broadcast(*values).shape, self._line_of[table])
         for name, column in zip(names, values, strict=True):
             lines[name] = column
         return lines.ravel()
 
     def final_grammars(self, places: np.ndarray, rows: np.ndarray, ids: np.ndarray) -> pa.Table:
         """Make the table of the grammars, in these rows, that these places hand on."""
-        plan, place, ranks = self.batch.plan, self.batch.place[places, None], self.population.ranks
+        batch, ranks = self.batch, self.population.ranks
         columns = {
-            "role": place >= plan.teachers,
-            "group": plan.place_groups[place],
+            "role": ~batch.founding_place[places, None],
+            "group": batch.roster.seat_groups[batch.seat[places, None]],
             "agent": ids[:, None],
             "constraint": np.arange(ranks.shape[1]),
             "rank": ranks[rows],
@@ -75,7 +88,7 @@ class Recorder:
 
     def frame(self, table: str, agent: int | None = None) -> pd.DataFrame:
         """Give one table so far, or one agent's lines of it."""
-        lines = np.concatenate(self.chunks[table] or [np.empty(0, LINES[table])])
+        lines = np.concatenate(self.chunks[table] or [np.empty(0, self._line_of[table])])
         lines = lines if agent is None else lines[lines["agent"] == agent]
         made = as_arrow(self.batch, table, [lines])
         return made.cast(plain(made.schema)).to_pandas()
@@ -125,15 +138,23 @@ class Recorder:
             converged_updates=progress["updates"] if test.is_repeated else -1,
             exact=exact,
             **measures,
+            **dict.fromkeys(batch.plan.own_measures, np.nan),
         )
         return lines
 
+    def complete_measures(self, rows: np.ndarray, moment: Moment, lines: np.ndarray) -> None:
+        """Fill the user's own measures in. They come last, because they may use the others."""
+        sample = self.setup.measure.sample or LEAST_SAMPLE
+        for name, values in own_measures(self.batch, rows, sample, moment).items():
+            lines[name] = values
+
     def _kept_floors(self, rows: np.ndarray, moment: Moment) -> np.ndarray:
         """Give each agent's sampling floor. It is kept while the teachers stay the same."""
-        changing = self.batch.plan.teachers_learn or self.setup.ages is not None
+        changing = self.batch.teachers_learn or self.setup.ages is not None
         when, version = moment if changing else moment[:1], self.population.version
         if self._floors_are_for != (version, *when):
-            self._floors_are_for, self._floors[:] = (version, *when), np.nan
+            self._floors_are_for = version, *when
+            self._floors = np.full(len(self.batch.mixtures.speakers.first), np.nan)
         mixtures = self.batch.mixtures.own_mixture[rows]
         if (missing := np.isnan(self._floors[mixtures])).any():
             needed, first = np.unique(mixtures[missing], return_index=True)
@@ -142,7 +163,7 @@ class Recorder:
 
     def _record_curves(self, rows: np.ndarray, moment: Moment, agreement: np.ndarray) -> None:
         """Average the learners' agreement with their teachers, for each replicate and input."""
-        batch, size = self.batch, self.batch.plan.size
+        batch, size = self.batch, self.batch.size
         learns = self.population.learns[rows].reshape(-1, size, 1)
         if learns.any():
             totals = (agreement.reshape(len(learns), size, -1) * learns).sum(axis=1, dtype=float)
@@ -169,5 +190,5 @@ class Recorder:
             speaker=self.batch.ids[said["speaker"]],
             input=tableaux.forms["input"][said["form"]],
             own_form=np.where(said["own"] < 0, -1, own_forms),
-            **{column: said[column] for column in ("form", "kind", "updated")},
+            **{column: said[column] for column in ("form", "heard_form", "kind", "updated")},
         )

@@ -39,8 +39,9 @@ _COLUMNS = {
     "acquisition": [*_WHO, ("kind", "i1"), ("item", "i4"), ("heard", "i8"), ("order", "f8")],
     "utterances": [
         *(*_WHO, ("speaker", "i4"), ("input", "i4"), ("form", "i4"), ("kind", "i1")),
-        *(("own_form", "i4"), ("updated", "?")),
+        *(("heard_form", "i4"), ("own_form", "i4"), ("updated", "?")),
     ],
+    "events": [*_WHEN, ("event", "i4")],
 }
 LINES = {table: np.dtype(columns) for table, columns in _COLUMNS.items()}
 _MAY_BE_EMPTY = {"converged_heard", "converged_updates", "heard", "own_form", "predecessor"}
@@ -54,20 +55,31 @@ def plain(schema: pa.Schema) -> pa.Schema:
     )
 
 
+def line_of(batch: ReplicateBatch, table: str) -> np.dtype:
+    """Give a table's columns. Those of `agents` end with the user's own measures."""
+    own = [(name, "f8") for name in batch.plan.own_measures if table == "agents"]
+    return np.dtype([*_COLUMNS[table], *own]) if own else LINES[table]
+
+
 def as_arrow(batch: ReplicateBatch, table: str, chunks: Sequence[np.ndarray]) -> pa.Table:
     """Join a table's chunks of lines, with each replicate's lines together."""
 
+    line = line_of(batch, table)
+
     def column(name: str) -> np.ndarray:
-        return np.concatenate([c[name] for c in chunks or [np.empty(0, LINES[table])]])
+        return np.concatenate([c[name] for c in chunks or [np.empty(0, line)]])
 
     several = len(batch.replicates) > 1 and len(chunks) > 1
     order = np.argsort(column("replicate"), kind="stable") if several else slice(None)
     arrays = {}
-    for name, _ in _COLUMNS[table]:
+    for name in line.names or ():
         values = column(name)[order]
         empty = values < 0 if name in _MAY_BE_EMPTY else None
         arrays[name] = pa.array(values, mask=empty, from_pandas=True)
-        if (labels := _labels(batch, table, name)) is not None:
+        if (
+            name in (LINES[table].names or ())
+            and (labels := _labels(batch, table, name)) is not None
+        ):
             arrays[name] = pa.DictionaryArray.from_arrays(
                 arrays[name], pa.array(labels, pa.string())
             )
@@ -79,7 +91,7 @@ def _labels(batch: ReplicateBatch, table: str, column: str) -> Sequence[str] | N
     if column in ("node", "child_node"):
         return batch.nodes
     if column == "group":
-        return [str(group.settings.name) for group in batch.plan.groups]
+        return [str(group.settings.name) for group in batch.roster.groups]
     if column == "item":
         return language.constraints + language.inputs
     labels: dict[str, Sequence[str]] = {
@@ -87,7 +99,9 @@ def _labels(batch: ReplicateBatch, table: str, column: str) -> Sequence[str] | N
         "constraint": language.constraints,
         "input": language.inputs,
         "form": language.forms,
+        "heard_form": language.forms,
         "own_form": language.forms,
+        "event": batch.roster.history,
         "kind": KINDS if table == "utterances" else ("constraint", "input"),
     }
     return labels.get(column)

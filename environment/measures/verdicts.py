@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tradita.agents.estimates import LEAST_SAMPLE
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.measures.catalogue import (
     COMPETENCE_GAP,
@@ -9,24 +10,27 @@ from tradita.environment.measures.catalogue import (
     MEASURES,
     Observation,
 )
+from tradita.environment.measures.own import own_measures
 from tradita.environment.measures.precise import agent_divergences
 
-VERDICT = np.dtype(
-    [
-        *((name, "f8") for name in MEASURES),
+
+def blank_verdicts(batch: ReplicateBatch, count: int) -> np.ndarray:
+    fields = [
+        *((name, "f8") for name in (*MEASURES, *batch.plan.own_measures)),
         ("teachers_competence", "f8"),  # the mean `jsd_competence` of the replicate's teachers
         *((name, "i8") for name in ("heard", "updates", "converged_heard", "converged_updates")),
+        ("group", "i8"),
         ("judged", "?"),
     ]
-)
+    return np.zeros(count, fields)
 
 
 def verdicts_on(
     batch: ReplicateBatch, rows: np.ndarray, error_rates: np.ndarray, progress: np.ndarray
 ) -> np.ndarray:
-    """Give a `VERDICT` for each of these agents, with precise divergences."""
+    """Give a verdict on each of these agents, with precise divergences."""
     population, replicates = batch.population, batch.replicate_of[rows]
-    verdicts = np.zeros(len(rows), VERDICT)
+    verdicts = blank_verdicts(batch, len(rows))
     found = dict.fromkeys(DIVERGENCES, np.full(len(rows), np.nan))
     verdicts["teachers_competence"] = floors = np.nan
     if batch.plan.setup.measure.sample:
@@ -42,7 +46,10 @@ def verdicts_on(
     for count in "heard", "updates":
         verdicts[count] = population.history[count][rows]
         verdicts[f"converged_{count}"] = progress[count][rows]
-    verdicts["judged"] = True
+    sample = max(batch.plan.setup.measure.sample, LEAST_SAMPLE)
+    for name, values in own_measures(batch, rows, sample, ()).items():
+        verdicts[name] = values
+    verdicts["group"], verdicts["judged"] = batch.group_of[rows], True
     return verdicts
 
 

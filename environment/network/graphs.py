@@ -1,10 +1,12 @@
 """The ready-made kinds of graph."""
 
 import random
+from collections.abc import Sequence
 
 import networkx as nx
 import numpy as np
 
+from tradita.agents.settings import Group
 from tradita.environment.network.wiring import Wiring
 from tradita.environment.settings import Network
 from tradita.language.support.errors import refuse_above
@@ -53,19 +55,24 @@ def random_graph(network: Network, size: int, seed: int) -> nx.Graph:
         return nx.watts_strogatz_graph(size, max(degree, 2), network.rewiring, chance)
     if network.kind == "scale-free":
         return nx.barabasi_albert_graph(size, max(degree // 2, 1), chance)
-    if network.kind == "random":
-        return nx.fast_gnp_random_graph(size, degree / (size - 1), chance)
-    count = min(network.communities, size)
-    sizes = [len(part) for part in np.array_split(range(size), count)]
-    mixing = network.mixing if count > 1 else 0
-    inside = min(degree * (1 - mixing) / max(size / count - 1, 1), 1)
-    outside = min(degree * mixing / max(size - size / count, 1), 1)
-    # Edges inside a community and across the whole graph, each by the linear-time generator.
-    # That fails on a chance which vanishes beside 1.
-    graph = nx.disjoint_union_all(
-        [nx.fast_gnp_random_graph(n, round(inside, 14), chance) for n in sizes]
-    )
-    home = np.arange(count).repeat(sizes)
-    across = nx.fast_gnp_random_graph(size, round(outside, 14), chance).edges
+    return nx.fast_gnp_random_graph(size, degree / (size - 1), chance)
+
+
+def communities(network: Network, groups: Sequence[Group], seed: int) -> Wiring:
+    """Each community holds the groups that live in it, and an equal share of the other agents."""
+    homes, counts = [group.community or 0 for group in groups], [group.count for group in groups]
+    free, *sizes = np.bincount(homes, counts, network.communities + 1).astype(int).tolist()
+    sizes = [n + free // len(sizes) + (k < free % len(sizes)) for k, n in enumerate(sizes)]
+    size, chance = sum(sizes), random.Random(seed)
+    degree, pairs_across = min(network.degree, size - 1), size**2 - sum(n**2 for n in sizes)
+    mixing = network.mixing if pairs_across else 0
+
+    def drawn(nodes: int, share: float) -> nx.Graph:
+        # The linear-time generator fails on a chance that vanishes beside 1.
+        return nx.fast_gnp_random_graph(nodes, round(min(share, 1), 14), chance)
+
+    graph = nx.disjoint_union_all([drawn(n, degree * (1 - mixing) / max(n - 1, 1)) for n in sizes])
+    home = np.arange(len(sizes)).repeat(sizes) + 1
+    across = drawn(size, degree * mixing * size / max(pairs_across, 1)).edges
     graph.add_edges_from((u, v) for u, v in across if home[u] != home[v])
-    return graph
+    return Wiring.of(graph, home)

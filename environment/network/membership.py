@@ -7,7 +7,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from tradita.agents.settings import Annealing, Group
+from tradita.agents.settings import FIXED_KEYS, SCHEDULE_KEYS, Group
 from tradita.environment.network.edges import note
 from tradita.environment.settings import Setup
 from tradita.language.support.errors import TraditaError, at, some, unknown
@@ -18,7 +18,7 @@ Member = tuple[Group, bool]  # a group's settings, and whether its agents are te
 _ROLES = {"teacher": True, "teachers": True, "child": False, "children": False}
 
 # A graph is data, so its nodes may not name code or other files.
-_NODE_KEYS = set(Group.model_fields) - {"name", "count", "place", "nodes", "agent", "population"}
+_NODE_KEYS = set(Group.model_fields) - set(FIXED_KEYS)
 
 
 def named_groups(setup: Setup) -> list[Member]:
@@ -31,6 +31,19 @@ def named_groups(setup: Setup) -> list[Member]:
     if twice := [name for name in names if names.count(name) > 1]:
         raise TraditaError(f"two groups have the name '{twice[0]}'")
     return members
+
+
+def reached_by(setup: Setup, key: str) -> tuple[list[str], str]:
+    """Name the groups that a key such as teachers.2.slip reaches, and give the rest of the key."""
+    section, _, key = key.partition(".")
+    head, _, rest = key.partition(".")
+    names = [str(g.name) for g, teacher in named_groups(setup) if teacher == _ROLES[section]]
+    for k, name in enumerate(names, 1):
+        if rest and head in (str(k), name):
+            return [name], rest
+    if rest and head not in Group.model_fields:
+        raise unknown("group", head, names)
+    return names, key
 
 
 def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], np.ndarray]:
@@ -47,11 +60,11 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
             own = {
                 str(k).casefold(): v for k, v in attributes.items() if str(k).casefold() in meant
             }
-            marked[node] = _group_of(members, own)
+            marked[node] = group_of(members, own)
     marked |= _listed_nodes(members, graph)
     has_teachers = any(g is not None and members[g][1] for g in marked.values())
     for k, (node, attributes) in enumerate(graph.nodes(data=True)):
-        g, own = marked[node], _own_settings(attributes)
+        g, own = marked[node], own_settings(attributes)
         with at(f"node {node}"):
             if own and g is None:
                 if not has_teachers:
@@ -60,7 +73,7 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
             if own and g is not None:
                 if (g, repr(own)) not in variants:
                     variants[g, repr(own)] = len(members)
-                    members.append((_changed(members[g][0], own), members[g][1]))
+                    members.append((members[g][0].with_keys(own), members[g][1]))
                     origin.append(g)
                 g = variants[g, repr(own)]
         pinned[k] = -1 if g is None else g
@@ -136,7 +149,7 @@ def _first(members: list[Member], teacher: bool) -> int:
     raise TraditaError(f"the scenario has no group of {'teachers' if teacher else 'children'}")
 
 
-def _group_of(members: list[Member], attributes: Mapping[str, Any]) -> int | None:
+def group_of(members: list[Member], attributes: Mapping[str, Any]) -> int | None:
     role = attributes.get("role") or None
     teacher = None if role is None else _ROLES[one_of("role", role, _ROLES)]
     # Only text is taken for a group's name, because graphs often number their clusters.
@@ -151,28 +164,18 @@ def _group_of(members: list[Member], attributes: Mapping[str, Any]) -> int | Non
     return None if teacher is None else _first(members, teacher)
 
 
-def _own_settings(attributes: Mapping[str, Any]) -> dict[str, Any]:
+def own_settings(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Pick out the attributes of a node that are settings of its agent."""
     own = {}
     for key, value in sorted(attributes.items(), key=lambda item: str(item[0])):
         head, dot, rest = str(key).partition(".")
         head = head.casefold()
-        if head in Annealing.model_fields:
+        if head in SCHEDULE_KEYS:
             head, dot, rest = "annealing", ".", head
         if head in _NODE_KEYS and value != "":
-            if isinstance(value, str) and ".py:" in value:
+            if isinstance(value, str) and (".py:" in value or head == "mishearing"):
                 raise TraditaError(
-                    f"a node's {key} cannot name code. Put it in a group of the scenario"
+                    f"a node's {key} cannot name a file. Put it in a group of the scenario"
                 )
             own[head + dot + rest] = value
     return own
-
-
-def _changed(group: Group, own: Mapping[str, Any]) -> Group:
-    settings = group.settings(defaults=False)
-    for key, value in own.items():
-        head, _, rest = key.partition(".")
-        table = settings.get(head)
-        settings[head] = (
-            (table if isinstance(table, dict) else {}) | {rest: value} if rest else value
-        )
-    return Group.checked(settings)

@@ -1,6 +1,5 @@
 """Seat the groups on a graph, and see that every learner has someone to hear."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,16 +18,17 @@ def seat(
     wanted = np.array([g.settings.count for g in groups])
     wanted -= np.bincount(pinned[pinned >= 0], minlength=len(groups))
     shuffled = rng.permutation(size)
-    # Groups that ask for a position choose first.
-    for g in sorted(
-        np.flatnonzero(wanted).tolist(), key=lambda g: groups[g].settings.place == "random"
-    ):
+    # Groups that ask for a community choose first, and then those that ask for a position.
+    turns = [(not g.settings.community, g.settings.place == "random") for g in groups]
+    for g in sorted(np.flatnonzero(wanted).tolist(), key=turns.__getitem__):
         free = shuffled[group[shuffled] < 0]
+        if groups[g].settings.community and wiring.homes is not None:
+            free = free[wiring.homes[free] == groups[g].settings.community]
         # A node that only speaks can only be a teacher.
         anywhere = (hears | (degree == 0)) if groups[g].teacher else np.zeros(size)
         preference = {"hubs": -degree, "edge": degree, "random": anywhere}[groups[g].settings.place]
         group[free[np.argsort(preference[free], kind="stable")[: wanted[g]]]] = g
-    return wiring.seated(np.argsort(group, kind="stable"))
+    return wiring.among(np.argsort(group, kind="stable"))
 
 
 def reach_everyone(
@@ -40,14 +40,25 @@ def reach_everyone(
         part = connected_parts(size, wiring.speakers, wiring.listeners)
         cut_off = np.unique(part, return_index=True)[1]
         cut_off = cut_off[cut_off >= teachers]
-        wiring = wiring.joined(cut_off, rng.integers(teachers, size=len(cut_off)))
-    lonely = hearing_nobody(wiring, teachers, listens, peers)
+        partners = rng.integers(teachers, size=len(cut_off))
+        wiring = wiring.joined(cut_off, _from_home(wiring, cut_off, partners, teachers, rng))
+    lonely = np.flatnonzero(wiring.hearing_nobody(listens, peers | (np.arange(size) < teachers)))
     others = np.where(lonely < teachers, teachers - 1, teachers)
-    partner = np.floor(rng.random(len(lonely)) * others).astype(int)
-    partner += (lonely < teachers) & (partner >= lonely)
-    return wiring.joined(lonely[partner < size], partner[partner < size])
+    partners = np.floor(rng.random(len(lonely)) * others).astype(int)
+    partners += (lonely < teachers) & (partners >= lonely)
+    lonely, partners = lonely[partners < size], partners[partners < size]
+    return wiring.joined(lonely, _from_home(wiring, lonely, partners, teachers, rng))
 
 
-def hearing_nobody(wiring: Wiring, teachers: int, listens: np.ndarray, peers: bool) -> np.ndarray:
-    heard = wiring.listeners[wiring.speakers < (math.inf if peers else teachers)]
-    return np.flatnonzero(listens & (np.bincount(heard, minlength=len(listens)) == 0))
+def _from_home(
+    wiring: Wiring, places: np.ndarray, partners: np.ndarray, teachers: int,
+    rng: np.random.Generator,
+) -> np.ndarray:  # fmt: skip
+    """Draw the partners again from the teachers of each place's community, where it has any."""
+    if (homes := wiring.homes) is not None:
+        for home in np.unique(homes[places]):
+            near = np.flatnonzero(homes[:teachers] == home)
+            for k in np.flatnonzero(homes[places] == home):
+                if len(others := near[near != places[k]] if places[k] < teachers else near):
+                    partners[k] = rng.choice(others)
+    return partners

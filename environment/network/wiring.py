@@ -3,8 +3,8 @@
 An agent has a *place*, numbered group by group with the teachers first. Edges join places.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import networkx as nx
@@ -19,9 +19,10 @@ class Wiring:
     speakers: np.ndarray
     listeners: np.ndarray
     weights: np.ndarray
+    homes: np.ndarray | None = None  # each place's community, from 1, in a graph that has them
 
     @classmethod
-    def of(cls, graph: nx.Graph) -> "Wiring":
+    def of(cls, graph: nx.Graph, homes: np.ndarray | None = None) -> "Wiring":
         index = {node: k for k, node in enumerate(graph)}
         edges = [edge for edge in graph.edges(data="weight", default=1) if edge[0] != edge[1]]
         table = np.array([(index[u], index[v], float(w)) for u, v, w in edges]).reshape(-1, 3)
@@ -29,30 +30,61 @@ class Wiring:
             table = np.concatenate([table, table[:, [1, 0, 2]]])
         table = table[table[:, 2] > 0]
         table = table[np.lexsort(table.T[::-1])]  # the order of the listing must not matter
-        return cls(list(graph), table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2])
+        speakers, listeners = table[:, :2].T.astype(int)
+        return cls(list(graph), speakers, listeners, table[:, 2], homes)
 
-    def seated(self, seats: np.ndarray) -> "Wiring":
-        """Renumber so that place p is the node `seats[p]`."""
-        place = np.argsort(seats)
-        nodes = [self.nodes[seat] for seat in seats]
-        return Wiring(nodes, place[self.speakers], place[self.listeners], self.weights)
-
-    def joined(self, one: np.ndarray, other: np.ndarray) -> "Wiring":
-        """Add edges both ways."""
+    def among(self, places: np.ndarray) -> "Wiring":
+        """Keep only these places and their edges, and number them in this order."""
+        if np.array_equal(places, np.arange(len(self.nodes))):
+            return self
+        number = np.full(len(self.nodes), -1)
+        number[places] = np.arange(len(places))
+        kept = self.only((number[self.speakers] >= 0) & (number[self.listeners] >= 0))
         return Wiring(
-            self.nodes,
-            np.concatenate([self.speakers, one, other]),
-            np.concatenate([self.listeners, other, one]),
-            np.concatenate([self.weights, np.ones(2 * len(one))]),
+            [self.nodes[place] for place in places.tolist()],
+            number[kept.speakers],
+            number[kept.listeners],
+            kept.weights,
+            None if self.homes is None else self.homes[places],
         )
 
-    def as_graph(self) -> nx.Graph:
-        graph = nx.DiGraph()
-        graph.add_nodes_from(self.nodes)
-        ends = ([self.nodes[p] for p in end.tolist()] for end in (self.speakers, self.listeners))
-        graph.add_weighted_edges_from(zip(*ends, self.weights.tolist(), strict=True))
-        mutual = all(graph.has_edge(v, u) for u, v in graph.edges)
-        return graph.to_undirected() if mutual else graph
+    def only(self, edges: np.ndarray | slice) -> "Wiring":
+        speakers, listeners = self.speakers[edges], self.listeners[edges]
+        return replace(self, speakers=speakers, listeners=listeners, weights=self.weights[edges])
+
+    def with_edges(self, speakers: np.ndarray, listeners: np.ndarray, weights: Any) -> "Wiring":
+        return replace(
+            self,
+            speakers=np.concatenate([self.speakers, speakers]),
+            listeners=np.concatenate([self.listeners, listeners]),
+            weights=np.concatenate([self.weights, np.broadcast_to(weights, len(speakers))]),
+        )
+
+    def joined(self, one: np.ndarray, other: np.ndarray, weight: float = 1.0) -> "Wiring":
+        """Add edges both ways."""
+        return self.with_edges(np.append(one, other), np.append(other, one), weight)
+
+    def names(self, places: np.ndarray) -> list[str]:
+        return [str(self.nodes[place]) for place in places.tolist()]
+
+    def edges(self) -> Iterator[tuple[Any, Any, float]]:
+        """Give each edge by its nodes, with its weight."""
+        ends = ([self.nodes[p] for p in end.tolist()] for end in self.ends)
+        return zip(*ends, self.weights.tolist(), strict=True)
+
+    @property
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.speakers, self.listeners
+
+    @property
+    def is_mutual(self) -> bool:
+        size, one, other = len(self.nodes), self.speakers, self.listeners
+        return np.array_equal(np.sort(one * size + other), np.sort(other * size + one))
+
+    def hearing_nobody(self, listens: np.ndarray, audible: np.ndarray) -> np.ndarray:
+        """Mark the places that listen, but have no edge from an audible one."""
+        heard = self.listeners[audible[self.speakers]]
+        return listens & (np.bincount(heard, minlength=len(listens)) == 0)
 
 
 def connected_parts(size: int, speakers: np.ndarray, listeners: np.ndarray) -> np.ndarray:

@@ -55,6 +55,14 @@ class Section(BaseModel):
                 raise TraditaError(f"{key} cannot be {str(value).lower()}")
         return given
 
+    def __setattr__(self, key: str, value: Any) -> None:
+        if key in type(self).model_fields:
+            raise TraditaError(
+                f"{key} cannot be changed in place. Use scenario.set or model.set, or set it on an "
+                "agent"
+            )
+        super().__setattr__(key, value)
+
     @classmethod
     def checked(cls, settings: Any) -> Self:
         """Make a section, and word any mistake in it as a `TraditaError`."""
@@ -79,6 +87,17 @@ class Section(BaseModel):
 
         keys = [key for key in type(self).model_fields if defaults or key in self.model_fields_set]
         return {key: plain(getattr(self, key)) for key in keys if getattr(self, key) is not None}
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Join nested keys with dots, so that TOML's a.b = 1 and "a.b" = 1 mean the same."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
 
 
 def number(value: Any, least: float = -HUGE) -> float:

@@ -7,6 +7,8 @@ import pandas as pd
 
 from tradita.agents.grammar import Grammar, grammar_of
 from tradita.agents.groups import ResolvedGroup
+from tradita.agents.settings import GRAMMAR_KEYS
+from tradita.environment.change.events import SCRIPT
 from tradita.environment.plan import Plan
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.analysis.results import Results
@@ -40,11 +42,25 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
         scenario = Scenario.load(folder)
         # The ranks are saved ones, so it does not matter whether the starting ranks were allowed.
         plan, language = scenario.set({"language.a_priori": None}).plan(), scenario.language.load()
+    last = ranks.loc[ranks["agent"] == agent, "rank"].tail(len(plan.language.constraints)).tolist()
+    if _grammars_may_have_changed(results, plan):
+        kinds, final = results.manifest.grammars, results.table("final_grammars", role="child")
+        if len(kinds) != 1 or agent not in final["agent"].tolist():
+            raise TraditaError(
+                "this run was changed on the way, so only its last children's theory and noise are "
+                "on record, and only if they all agree"
+            )
+        return Grammar(language, ranks=last, **kinds[0])
     group = _born_into(plan, replicate, own.iloc[0])
     if group.settings.production == "corpus":
         raise TraditaError(f"agent {agent} speaks from the corpus, and has no grammar")
-    last = ranks.loc[ranks["agent"] == agent, "rank"].tail(len(plan.language.constraints))
-    return grammar_of(language, group, group.traits, last.tolist())
+    return grammar_of(language, group, group.traits, last)
+
+
+def _grammars_may_have_changed(results: Results, plan: Plan) -> bool:
+    keys = {key.rpartition(".")[2] for event in plan.setup.events for key in event.set}
+    scripted = results.has("events") and results.events["event"].str.startswith(SCRIPT).any()
+    return bool(scripted or keys & set(GRAMMAR_KEYS))
 
 
 def _born_into(plan: Plan, replicate: int, first_seen: pd.Series) -> ResolvedGroup:

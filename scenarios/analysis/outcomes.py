@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from tradita.environment.measures.catalogue import MEASURES, TIMES, Divergence
+from tradita.environment.batch import ReplicateBatch
+from tradita.environment.measures.catalogue import MEASURES, TIMES, Divergence, in_group
 from tradita.environment.measures.verdicts import mean_by_replicate
 from tradita.environment.simulation import Simulation
 
@@ -23,7 +24,7 @@ def outcomes(simulation: Simulation) -> pa.Table:
 
     table = {
         "replicate": batch.replicates.astype(np.int32),
-        "last_round": latest["round"][:: batch.plan.size],
+        "last_round": latest["round"][:: batch.size],
     }
     for name, measure in MEASURES.items():
         if measure.pooled and isinstance(measure.compute, Divergence):
@@ -44,7 +45,20 @@ def outcomes(simulation: Simulation) -> pa.Table:
     for name, counted in TIMES.items():  # for a learner who did not converge: how far that one got
         times = np.where(passed, verdicts[f"converged_{counted}"], verdicts[counted])
         arrays[name] = pa.array(times.reshape(count, -1).max(axis=1), mask=untimed)
-    return pa.table(arrays | {"ranks_ran_away": _ran_away(simulation)})
+    arrays["ranks_ran_away"] = _ran_away(simulation)
+
+    own = {name: _known_mean(batch, rows, judged[name]) for name in batch.plan.own_measures}
+    groups = np.array([group.settings.name for group in batch.roster.groups])[judged["group"]]
+    for name in setup.measure.by_group:
+        for group in batch.plan.judged_groups:
+            values = np.where(groups == group, judged[name], np.nan)
+            own[in_group(name, group)] = _known_mean(batch, rows, values)
+    return pa.table(arrays | {name: pa.array(v, from_pandas=True) for name, v in own.items()})
+
+
+def _known_mean(batch: ReplicateBatch, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    known = ~np.isnan(values)
+    return mean_by_replicate(batch, rows[known], values[known])
 
 
 def _ran_away(simulation: Simulation) -> np.ndarray:
@@ -54,7 +68,7 @@ def _ran_away(simulation: Simulation) -> np.ndarray:
     Where only the order counts, all ranks may sink together; weights are also measured from 0.
     """
     batch, population = simulation.batch, simulation.population
-    rows, groups = batch.learners, batch.plan.groups
+    rows, groups = batch.learners, batch.roster.groups
     traits, ranks = population.traits[rows], population.ranks[rows]
     spans = np.array([group.rank_span for group in groups])
     low, high = spans.min(), spans.max()

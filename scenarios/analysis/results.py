@@ -20,7 +20,7 @@ from tradita.language.support.arguments import Count, FilePath, checked
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.scenarios.analysis import likelihood, statistics, transmission
 from tradita.scenarios.analysis.likelihood import Likelihood
-from tradita.scenarios.scenario import Report
+from tradita.scenarios.report_settings import Report
 from tradita.scenarios.storage import format_1
 from tradita.scenarios.storage.folder import (
     RESOLVED,
@@ -36,7 +36,7 @@ from tradita.scenarios.storage.table_files import FORMATS
 
 # As much of any table as the command line loads: to draw it, or only to print a summary.
 DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
-_SMALL = ("outcomes", "summary", "comparisons", "network", "corpus")
+_SMALL = ("outcomes", "summary", "comparisons", "network", "corpus", "events")
 _ASKED_BY = {
     "utterances": "measure.utterances = true",
     "acquisition": "acquisition.threshold or acquisition.constraint",
@@ -46,6 +46,7 @@ _ASKED_BY = {
     "corpus": "a language with frequencies, and measure.forms",
     "change": "several generations, and measure.sample above 0",
     "lineage": "several generations, or [ages]",
+    "events": "[[events]], or a change by a script",
     "final_grammars": "a scenario with no sweep",
 }
 
@@ -243,7 +244,8 @@ class Results:
     curves = property(lambda self: self.table("curves"), doc="Learning curves for each input.")
     acquisition = property(lambda self: self.table("acquisition"), doc="Times and orders.")
     utterances = property(lambda self: self.table("utterances"), doc="The utterance log.")
-    network = property(lambda self: self.table("network"), doc="The first replicate's edges.")
+    events = property(lambda self: self.table("events"), doc="What was changed, and when.")
+    network = property(lambda self: self.table("network"), doc="The first replicate's last edges.")
     outcomes = property(lambda self: self.table("outcomes"), doc="One row for each run.")
     summary = property(lambda self: self.table("summary"), doc="Statistics for each cell.")
     comparisons = property(lambda self: self.table("comparisons"), doc="Paired tests.")
@@ -281,7 +283,12 @@ class Results:
     @property
     def outcome(self) -> str:
         """The measure that `comparisons` is about."""
-        return self.settings.get("report", {}).get("outcome", "jsd")
+        return self.report.outcome.column
+
+    @cached_property
+    def report(self) -> Report:
+        """The scenario's `[report]`."""
+        return Report.checked(self.settings.get("report", {}))
 
     @property
     def first_cell(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tradita.environment.measures.catalogue import OUTCOMES, TIMES
+from tradita.environment.measures.catalogue import FACTS_OF_A_RUN, MEASURES, OUTCOMES, TIMES
 
 QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9}
 STATISTICS = ("mean", "mean_low", "mean_high", *QUANTILES, "median_low", "median_high", "censored")
@@ -23,9 +23,12 @@ def by_cell(table: pd.DataFrame, swept: Sequence[str]) -> list[tuple[tuple, pd.D
 
 
 def summarise(outcomes: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
-    rows = []
+    rows, own = (
+        [],
+        [c for c in outcomes if c not in (*swept, *OUTCOMES, *FACTS_OF_A_RUN, *MEASURES)],
+    )
     for labels, cell in by_cell(outcomes, swept):
-        for measure in OUTCOMES:
+        for measure in *(name for name in OUTCOMES if name in outcomes), *own:
             values = cell[measure].dropna().to_numpy(float)
             if len(values):
                 found = (

@@ -32,7 +32,7 @@ def run_here(
     def run(job: Job, threads: Threads) -> None:
         deliver(job, run_job(cells[job.cell], job.replicates, threads, progress))
 
-    has_plugins = any(cell.plan.has_plugins for cell in cells)
+    has_plugins = any(cell.plan.plugins for cell in cells)
     if threads.workers == 1 or has_plugins or len(jobs) < threads.workers:
         for job in jobs:
             run(job, threads)
@@ -107,9 +107,7 @@ def _pack(cells: Sequence[Cell]) -> bytes:
     """Pickle the cells, with the code of any plugin that is not an installed package."""
     import cloudpickle
 
-    plugins = [
-        p for cell in cells for b in cell.plan.groups for p in (b.rule, b.production, b.agent_class)
-    ]
+    plugins: list[Any] = [plugin for cell in cells for plugin in cell.plan.plugins]
     plugins += [cell.plan.setup.language.python for cell in cells]
     names = {getattr(plugin, "__module__", "") for plugin in plugins if callable(plugin)}
     installed = tuple(sysconfig.get_path(kind) for kind in ("purelib", "stdlib"))

@@ -40,14 +40,14 @@ def split(cells: Sequence[Cell], replicates: int) -> list[Job]:
 
 
 def _batch_size(plan: Plan) -> int:
-    if any(group.agent_class for group in plan.groups):  # Mesa agents need a model each
+    if plan.needs_mesa_agents:  # they need a model each
         return 1
     setup = plan.setup
     inputs = 1 if setup.language.random_input else len(plan.language.inputs)
     measured = 1 + (setup.rounds / setup.measure.every if setup.measure.every else 0)
     sampled = plan.size * inputs * setup.measure.sample * (2 * measured + 20)
     heard = 2 * plan.listens.sum() * setup.rounds * setup.utterances
-    walk = 1 + max(group.anneals * group.traits["t_steps"] for group in plan.groups)
+    walk = 1 + max(group.anneals * group.traits["t_steps"] for group in plan.every_group)
     size = _EVALUATIONS / max((heard + sampled) * walk * setup.generations, 1)
     # A round costs Python the same for any batch, and a run that may stop early is mostly short.
     least = 100 if setup.convergence.stop else 4 * walk * (heard + sampled < 1e6)
@@ -64,16 +64,13 @@ def run_job(
 ) -> Tables:
     """`progress` is told of each further share of a replicate that is done."""
     plan = cell.plan
-    if any(group.agent_class for group in plan.groups):
+    if plan.needs_mesa_agents:
         from tradita.environment.community import Community
 
         model = Community(plan, replicate=replicates[0], workers=threads)
         simulation, step = model.simulation, model.step
     else:
-        alone = plan.has_plugins  # Python code takes turns anyway
-        simulation = Simulation(
-            plan, replicates, Threads(1, threads.halt) if alone else threads, to_the_end=True
-        )
+        simulation = Simulation(plan, replicates, threads, to_the_end=True)
         simulation.begin()
         step = simulation.step
 

@@ -12,7 +12,7 @@ from tradita.agents.engine.threads import Threads
 from tradita.environment.plan import Plan
 from tradita.environment.simulation import Simulation
 from tradita.language.support.arguments import Count, FilePath, checked
-from tradita.language.support.errors import TraditaError
+from tradita.language.support.errors import TraditaError, some
 from tradita.language.support.sections import one_of
 from tradita.scenarios.analysis.results import STATISTICS, Results, statistic
 from tradita.scenarios.cells import Cell, idle_notes
@@ -48,7 +48,7 @@ class Study:
             swept=scenario.swept,
             replicates=scenario.replicates,
             total_frequency=_spoken_corpus(plan),
-            grammars=kinds_of_grammar(plan),
+            grammars=kinds_of_grammar(plan.rehearsal[0]),
         )
         self._note([*idle_notes(self.cells, scenario.swept), *warnings.before_running(self.cells)])
 
@@ -132,7 +132,9 @@ class Study:
             for name in STATISTICS:
                 folder.write_whole(
                     name,
-                    statistic(name, outcomes, self.scenario.swept, self.scenario.report.outcome),
+                    statistic(
+                        name, outcomes, self.scenario.swept, self.scenario.report.outcome.column
+                    ),
                 )
             self._note(warnings.after_running(self.cells, outcomes))
             folder.finish()
@@ -220,15 +222,14 @@ def results_of(model: "Community") -> Results:
     replicate = int(simulation.batch.replicates[0])
     scenario = Scenario(**plan.setup.settings(defaults=False), replicates=replicate)
     files = snapshot(scenario, [Cell({}, plan)])
-    return Results(
-        Manifest(
-            "community",
-            fingerprint(files),
-            [],
-            replicate,
-            _spoken_corpus(plan),
-            kinds_of_grammar(plan),
-        ),
-        files,
-        tables_of(simulation, {}, first=True),
-    )
+    manifest = Manifest(
+        "community", fingerprint(files), [], replicate, _spoken_corpus(plan),
+        kinds_of_grammar(simulation.roster),
+    )  # fmt: skip
+    if changes := model.residents.script_changes:
+        manifest.fingerprint = fingerprint(files | {"script": repr(changes).encode()})
+        manifest.notes.append(
+            f"This model was changed in a script, which {some(changes)}. So running its saved "
+            "scenario does not give these results."
+        )
+    return Results(manifest, files, tables_of(simulation, {}, first=True))

@@ -58,6 +58,7 @@ def speak(
         return _first_teachers_speech(plan, samples, workers)
     if not plan.groups[plan.place_groups[0]].anneals:
         raise TraditaError("only an annealing teacher has a speed. Set teachers.production")
+    scenario = scenario.set({"teachers.annealing.shares": None})
     plans = {t: scenario.set({"teachers.annealing.t_step": t}).plan() for t in t_steps}
     tables = {t: _first_teachers_speech(plan, samples, workers) for t, plan in plans.items()}
     return pd.concat(tables, names=["t_step"]).reset_index(0).reset_index(drop=True)

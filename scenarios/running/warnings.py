@@ -26,6 +26,7 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
         notes += plan.language.notes
         if plan.graph is not None:
             notes += [*notes_of(plan.graph), *_hearing_nobody(plan)]
+        notes += plan.rehearsal[1] if plan.setup.events else []
         asked = sum(group.count for group, _ in named_groups(plan.setup))
         if asked != plan.size and any(g.given("count") for g in plan.setup.children) and plan.graph:
             children = plan.size - plan.teachers
@@ -33,7 +34,7 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
                 f"The graph sets the numbers: {plan.teachers} teachers and {children} children."
             )
         notes += [_unranked_note(b) for b in plan.groups if _ignores_the_corpus(plan, b)]
-        for group in filter(_walks_until_frozen, plan.groups):
+        for group in filter(_walks_until_frozen, plan.every_group):
             grammar = group.traits[["theory", "noise", "q", "learns"]].item()
             same = plan.language, group.rank_ranges.tobytes(), grammar
             if same not in flawless:
@@ -45,8 +46,7 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
 
 
 def _hearing_nobody(plan: Plan) -> Iterator[str]:
-    wiring = plan.wiring(1)
-    if names := [str(wiring.nodes[place]) for place in plan.hearing_nobody(wiring)]:
+    if names := plan.hearing_nobody():
         whom = "nobody" if plan.setup.network.peer_weight else "no teacher, and peer_weight is 0"
         yield (
             f"These are left out of the learners, because they hear {whom}: {some(names)}. "

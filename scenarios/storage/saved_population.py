@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
 from tradita.agents.settings import GRAMMAR_KEYS
+from tradita.environment.change.roster import Roster
 from tradita.environment.measures.tables import plain
-from tradita.environment.plan import Plan
 from tradita.environment.saved_grammars import SavedGrammars
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.storage import format_1
@@ -20,9 +21,10 @@ from tradita.scenarios.storage.manifest import FORMAT_VERSION, MANIFEST, Manifes
 ONE_CELL_ONLY = "holds a sweep. Run one cell into a new folder, with --set for each swept key"
 
 
-def kinds_of_grammar(plan: Plan) -> list[dict[str, Any]]:
+def kinds_of_grammar(roster: Roster) -> list[dict[str, Any]]:
     """List what a later run must know of this one's children, besides their ranks."""
-    groups = (group.settings for group in plan.child_groups)
+    children = np.unique(roster.seat_groups[roster.present & ~roster.teaches])
+    groups = (roster.groups[g].settings for g in children)
     kinds = dict.fromkeys(tuple(getattr(group, key) for key in GRAMMAR_KEYS) for group in groups)
     return [dict(zip(GRAMMAR_KEYS, kind, strict=True)) for kind in kinds]
 

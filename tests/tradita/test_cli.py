@@ -38,7 +38,7 @@ def test_each_built_in_scenario_draws_the_figure_that_answers_it(name, cli):
     scenario = tradita.Scenario.load(f"{name}.toml")
     small = {
         "replicates": 20 if name == "interacting-pairs" else 2,
-        "generations": min(scenario.generations, 3),
+        "generations": min(scenario.generations, 5 if scenario.events else 3),
     }
     figures = tradita.figures(tradita.run(scenario.set(small)))
     assert next(iter(figures)) == (scenario.report.figure or "outcome")

@@ -15,7 +15,16 @@ from tradita.agents.agent import Speaker
 from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.page.watching import Watched
 from tradita.plots import community, generations, network
-from tradita.plots.style import JSD_COLOURS, clock, colour, dashes, mark_generations, text, tidy
+from tradita.plots.style import (
+    JSD_COLOURS,
+    clock,
+    colour,
+    dashes,
+    mark_events,
+    mark_generations,
+    text,
+    tidy,
+)
 
 _WIDTH, _HEIGHT, _DPI, _NUMBERED = 5.0, 3.1, 130, 30
 _LEGEND: dict = {"frameon": False, "fontsize": 8, "handlelength": 1.4}
@@ -79,7 +88,7 @@ def graph(model: Watched, chosen: Speaker) -> bytes:
     axes = _blank(model, "graph", (0, 0.07, 0.84, 0.93))
     size = network.draw_edges(axes, model.graph, model.places)
     # The scale is that of the worst moment so far, so that colours can be seen to fade.
-    worst = max(np.nanmax(chunk["jsd"]) for chunk in model.simulation.recorder.chunks["agents"])
+    worst = max(np.nan_to_num(c["jsd"]).max() for c in model.simulation.recorder.chunks["agents"])
     scale = Normalize(0, max(worst, 0.1))
     _key(model, axes).vmax = scale.vmax
     for role in "teacher", "child":
@@ -103,7 +112,8 @@ def graph(model: Watched, chosen: Speaker) -> bytes:
 def jsd(model: Watched) -> bytes:
     setup = model.plan.setup
     axes = _axes(model, "Round", OUTCOMES["jsd"], top=0.9)
-    entries = community.draw_jsd(axes, _recorded(model, "agents"))
+    entries = community.draw_jsd(axes, agents := _recorded(model, "agents"))
+    mark_events(axes, _recorded(model, "events"), agents)
     axes.set_ylim(0, max(1.05 * axes.dataLim.y1, 0.1))
     axes.locator_params("y", steps=[1, 2, 5, 10])
     axes.set_xlim(0, max(axes.dataLim.x1, min(setup.rounds * setup.generations, 100), 1))
@@ -158,6 +168,7 @@ def shares(model: Watched) -> bytes | None:
     )
     table = generations.form_shares(_recorded(model, "founders"), forms, [])
     entries = generations.draw_shares(axes, table, generations.commonest(table, []))
+    mark_events(axes, _recorded(model, "events"))
     axes.set_ylim(bottom=0)
     axes.legend(
         list(entries.values()), list(entries), loc="upper left", bbox_to_anchor=(1, 1), **_LEGEND

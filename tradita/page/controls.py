@@ -29,17 +29,24 @@ def _plain(label: str, value: Any, keys: Sequence[str], choices: Sequence[str] =
     )
 
 
+def _rate(t_step: float | list[float]) -> str:
+    if isinstance(t_step, list):
+        return f"varying ({', '.join(f'{t:g}' for t in t_step)})"
+    return f"{_RATES.get(t_step, 't_step')} ({t_step:g})"
+
+
 def _speech_rate(label: str, group: Group, key: str, has_corpus: bool) -> Control:
     anneals = group.production in ("annealing", "matched-slips")
     production, t_step = group.production if anneals else "annealing", group.annealing.t_step
     choices: dict[str, dict[str, Any]] = {"corpus": {"production": "corpus"}} if has_corpus else {}
     choices["grammatical"] = {"production": "grammatical"}
-    names = {t: f"{_RATES.get(t, 't_step')} ({t:g})" for t in sorted({*_RATES, t_step})}
+    speeds = {*_RATES, *([] if isinstance(t_step, list) else [t_step])}
     choices |= {
-        name: {"production": production, "annealing.t_step": t} for t, name in names.items()
+        _rate(t): {"production": production, "annealing.t_step": t, "annealing.shares": None}
+        for t in sorted(speeds)
     }
     value = (
-        names[t_step] if anneals else getattr(group.production, "__name__", str(group.production))
+        _rate(t_step) if anneals else getattr(group.production, "__name__", str(group.production))
     )
     return Control(
         label,

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+import networkx as nx
 import numpy as np
 import tomli_w
 
@@ -66,7 +67,12 @@ class Watched(Community):
 
     @cached_property
     def places(self) -> dict[Any, np.ndarray]:
-        return layout(self.graph)
+        """Lay every seat out, with the edges that events will add, so that no node ever moves."""
+        graph = nx.Graph()
+        for wiring in self.simulation.roster.wirings[0], self.plan.rehearsal[0].wirings[0]:
+            graph.add_nodes_from(wiring.nodes)
+            graph.add_weighted_edges_from(wiring.edges())
+        return layout(graph)
 
     def settings_file(self) -> tuple[str, bytes]:
         """Name and write the scenario. Objects made in Python need files of their own beside it."""

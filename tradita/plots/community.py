@@ -15,8 +15,10 @@ from tradita.plots.style import (
     TEACHER,
     Plot,
     clock,
+    events_of,
     legend,
     line_with_band,
+    mark_events,
     mark_generations,
     panels,
     spans_time,
@@ -71,6 +73,7 @@ def jsd(results: Results) -> Plot | None:
         return None
     figure, (axes,) = panels(1, "Round", OUTCOMES["jsd"])
     legend(figure, draw_jsd(axes, agents))
+    mark_events(axes, events_of(results, agents), agents)
     return Plot(
         figure,
         "Distance from the teachers",
@@ -96,6 +99,7 @@ def ranks(results: Results) -> Plot | None:
         grouped = by_constraint.get_group(name).groupby(["generation", "time"])["rank"]
         entries[text(name, 28)] = line_with_band(axes, grouped, k)
     mark_generations(axes, starts)
+    mark_events(axes, events_of(results, table), table)
     legend(figure, entries)
     some = f" Only the {len(moved)} that moved most are drawn." * (
         len(moved) < by_constraint.ngroups
@@ -126,6 +130,7 @@ def curves(results: Results) -> Plot | None:
         grouped = by_input.get_group(word).groupby(["generation", "time"])["agreement"]
         entries[text(word, 28)] = line_with_band(axes, grouped, k)
     mark_generations(axes, starts)
+    mark_events(axes, events_of(results, table), table)
     axes.set_ylim(-0.02, 1.02)
     legend(figure, entries, "Input")
     some = f" The {MOST_SERIES} most frequent inputs are drawn." * (by_input.ngroups > MOST_SERIES)

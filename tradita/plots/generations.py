@@ -11,16 +11,20 @@ from matplotlib.ticker import MaxNLocator
 
 from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.language.support.errors import TraditaError
-from tradita.plots.community import learners
+from tradita.plots.community import MOST_SERIES, learners
 from tradita.plots.style import (
     CHILD,
     Plot,
     cell_name,
     colour,
+    events_of,
     key_name,
+    label_of,
     legend,
     line_with_band,
+    mark_events,
     panels,
+    spans_time,
     text,
     tidy,
 )
@@ -41,7 +45,7 @@ def form_shares(founders: pd.DataFrame, forms: pd.DataFrame, swept: list[str]) -
 
 
 def _has_generations(results: Results) -> bool:
-    return results.agents["generation"].max() > 1
+    return bool(results.agents["generation"].max() > 1)
 
 
 def commonest(table: pd.DataFrame, swept: list[str]) -> pd.Index:
@@ -71,6 +75,7 @@ def shares(results: Results) -> Plot | None:
     figure, parts, cut = facets(table, results.swept, "Generation", "Share of speech")
     for axes, part in parts:
         entries = draw_shares(axes, part, forms)
+        mark_events(axes, events_of(results, part))
     legend(figure, entries, "Form")
     return Plot(
         figure,
@@ -102,6 +107,7 @@ def drift(results: Results) -> Plot | None:
         for k, name, rows in series(part, swept[:1]):
             entries[name] = line_with_band(axes, rows.groupby("generation")[measure], k, "interval")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        mark_events(axes, events_of(results, part))
     # A scale of at least 0.02 bits keeps the noise round 0 from looking like change.
     parts[0][0].set_ylim(-0.0005, max(parts[0][0].get_ylim()[1], 0.02))
     if swept:
@@ -110,6 +116,40 @@ def drift(results: Results) -> Plot | None:
         figure,
         "Change since the founders",
         f"{what} at the end of each generation, with its 95% interval over replicates." + cut,
+    )
+
+
+def groups(results: Results) -> Plot | None:
+    """Draw the outcome for each group of learners, if it is the user's own or that of one group."""
+    outcome, swept = results.report.outcome, results.swept
+    measure, run = outcome.of_agents, [*swept, "replicate", "generation"]
+    if outcome.column in OUTCOMES or measure not in results.agents:
+        return None
+    table, by_generation = (
+        learners(results.agents).dropna(subset=measure),
+        _has_generations(results),
+    )
+    if by_generation:
+        table = table[table["round"] == table.groupby(run)["round"].transform("max")]
+    if not spans_time(table):
+        return None
+    means = table.groupby([*run, "round", "group"], sort=False)[measure].mean().reset_index()
+    time, names = "generation" if by_generation else "round", list(means["group"].unique())
+    figure, parts, cut = facets(means, swept, time.capitalize(), label_of(measure))
+    entries = {}
+    for axes, part in parts:
+        for name, rows in part[part["group"].isin(names[:MOST_SERIES])].groupby("group"):
+            values = rows.groupby(time)[measure]
+            entries[name] = line_with_band(axes, values, names.index(name), "interval")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        mark_events(axes, events_of(results, part), None if by_generation else part)
+    legend(figure, {text(name, 40): entries[name] for name in names[:MOST_SERIES]}, "Group")
+    when = " at the end of each generation" * by_generation
+    some = f" The first {MOST_SERIES} groups are drawn." * (len(names) > MOST_SERIES)
+    return Plot(
+        figure,
+        "Each group of learners",
+        f"The mean of {measure}{when}, with its 95% interval over replicates.{some}{cut}",
     )
 
 

@@ -10,6 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from tradita.environment.measures.catalogue import OUTCOMES
+from tradita.scenarios.analysis.results import Results
+
 # Okabe and Ito's colours, which stay apart for colour-blind readers, and four more.
 COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
@@ -17,7 +20,7 @@ COLOURS = (
 )
 CHILD, TEACHER, QUIET = COLOURS[0], COLOURS[1], "#777777"
 JSD_COLOURS = "viridis_r"
-MOST_PANELS = 12
+MOST_PANELS, MOST_LABELS = 12, 6
 
 
 class Plot(NamedTuple):
@@ -30,6 +33,10 @@ def text(name: Any, most: int = 48) -> str:
     """Make a user's name safe for a label: matplotlib would read $...$ as a formula."""
     shown = f"{name:g}" if isinstance(name, float) else str(name).replace("\n", " ")
     return (shown if len(shown) <= most else shown[: most - 1] + "…").replace("$", r"\$")
+
+
+def label_of(measure: str) -> str:
+    return OUTCOMES.get(measure) or text(measure, 60)
 
 
 def colour(k: int) -> str:
@@ -98,6 +105,33 @@ def mark_generations(axes: Axes, starts: np.ndarray) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     for start in starts if len(starts) <= 40 else ():
         axes.axvline(start, color="#cccccc", linewidth=0.7, zorder=0)
+
+
+def mark_events(axes: Axes, events: pd.DataFrame, over: pd.DataFrame | None = None) -> None:
+    """Draw a labelled line where each event begins: among a table's rounds, or the generations."""
+    if over is None:  # a generation is drawn at its end
+        times = events["generation"] - 0.5
+    else:
+        events = events[events["generation"].isin(over["generation"])]
+        times = clock(events, over)[0] - 1
+    by_time = events["event"].groupby(times).unique()
+    for time, names in by_time.items():
+        axes.axvline(time, color="black", linestyle=":", linewidth=1, zorder=1)
+        if len(by_time) <= MOST_LABELS:
+            axes.annotate(
+                text(" / ".join(names), 36), (time, 1), (2, -2), xycoords=("data", "axes fraction"),
+                textcoords="offset points", rotation=90, ha="left", va="top", fontsize=8,
+                color="#444444", in_layout=False,
+            )  # fmt: skip
+
+
+def events_of(results: Results, part: pd.DataFrame) -> pd.DataFrame:
+    """Give the events of the cells from which a part of a table comes."""
+    if not results.has("events"):
+        return pd.DataFrame({"generation": [], "round": [], "event": []})
+    if not results.swept:
+        return results.events
+    return results.events.merge(part[results.swept].drop_duplicates())
 
 
 def line_with_band(axes: Axes, values: Any, k: int, band: str = "spread") -> Any:

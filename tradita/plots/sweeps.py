@@ -18,9 +18,12 @@ from tradita.plots.style import (
     clock,
     colour,
     dashes,
+    events_of,
     key_name,
+    label_of,
     legend,
     line_with_band,
+    mark_events,
     mark_generations,
     panels,
     text,
@@ -67,7 +70,7 @@ def outcome(results: Results) -> Plot | None:
         return None
     # Numbers go along the axis, in preference to names.
     across, *rest = sorted(results.swept, key=lambda key: table[key].dtype.kind not in "if")
-    figure, parts, cut = facets(table, rest[1:], key_name(across), OUTCOMES[results.outcome])
+    figure, parts, cut = facets(table, rest[1:], key_name(across), label_of(results.outcome))
     levels, numeric, entries = list(table[across].unique()), table[across].dtype.kind in "if", {}
     for axes, part in parts:
         lines = series(part, rest[:1])
@@ -111,7 +114,11 @@ def outcome(results: Results) -> Plot | None:
         legend(figure, entries, key_name(rest[0]))
     how = "Medians with capped runs censored" if centre == "median" else "Means over replicates"
     gaps = " A missing median lies beyond the runs' limit." * bool(table[centre].isna().any())
-    return Plot(figure, OUTCOMES[results.outcome], f"{how}, and their 95% intervals.{gaps}{cut}")
+    return Plot(
+        figure,
+        OUTCOMES.get(results.outcome, results.outcome),
+        f"{how}, and their 95% intervals.{gaps}{cut}",
+    )
 
 
 def heatmap(results: Results) -> Plot | None:
@@ -140,7 +147,7 @@ def heatmap(results: Results) -> Plot | None:
             fontsize=9,
             color="white" if dark else "black",
         )
-    figure.colorbar(image, label=OUTCOMES[results.outcome])
+    figure.colorbar(image, label=label_of(results.outcome))
     return Plot(figure, "The two keys together", f"Each cell's {centre} over replicates.")
 
 
@@ -168,6 +175,7 @@ def progress(results: Results) -> Plot | None:
                 axes, rows.groupby(["generation", time])["jsd"], k, "interval"
             )
         mark_generations(axes, starts)
+        mark_events(axes, events_of(results, part), part)
     parts[0][0].set_ylim(bottom=0)
     if swept:
         legend(figure, entries, key_name(swept[0]))
@@ -192,7 +200,7 @@ def survival(results: Results) -> Plot | None:
     if results.manifest.replicates < 2 or results.outcome not in TIMES:
         return None
     figure, parts, cut = facets(
-        table, swept[1:], OUTCOMES[results.outcome], "Share not yet converged"
+        table, swept[1:], label_of(results.outcome), "Share not yet converged"
     )
     entries = {
         name: draw_survival(axes, rows[results.outcome], rows["converged"], k)

@@ -1,0 +1,1 @@
+"""The Mesa side of a community: its agents, its graph and its data collector."""

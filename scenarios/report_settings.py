@@ -1,0 +1,103 @@
+"""The [report] section of a scenario: what its cells are compared by."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from tradita.environment.measures.catalogue import (
+    FACTS_OF_A_RUN,
+    MEASURES,
+    OUTCOMES,
+    TIMES,
+    in_group,
+)
+from tradita.environment.measures.tables import LINES
+from tradita.environment.plan import Plan
+from tradita.environment.settings import Setup
+from tradita.language.support.errors import TraditaError, at, unknown
+from tradita.language.support.sections import Section, keyword
+
+FIGURES = (
+    *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),
+    *("shares", "drift", "transitions", "preferences", "groups"),
+)
+_TAKEN = {*(LINES["agents"].names or ()), *OUTCOMES, *FACTS_OF_A_RUN, "condition", "judged"}
+
+
+class Outcome(Section):
+    measure: str | None = Field(None, description="A column of `outcomes`.")
+    input: str | None = Field(None, description="With `form`, in place of a measure.")
+    form: str | None = Field(None, description="The outcome is its probability, given the input.")
+    group: str | None = Field(None, description="Take only this group of learners.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, given: Any) -> Any:
+        return {"measure": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _one_measure(self) -> Self:
+        if not self.given("input") == self.given("form") != self.given("measure"):
+            raise TraditaError("give either a measure, or an input and a form")
+        return self
+
+    @property
+    def of_agents(self) -> str:
+        """The measure's column in `agents`."""
+        if self.measure is None:
+            return f"P({self.form} | {self.input})"
+        builtin = self.measure.strip().casefold()
+        return builtin if builtin in OUTCOMES else self.measure
+
+    @property
+    def column(self) -> str:
+        """Its column in `outcomes`."""
+        return in_group(self.of_agents, self.group) if self.group else self.of_agents
+
+    def settings(self, defaults: bool = True) -> Any:
+        return super().settings(defaults) if self.given("input", "group") else self.of_agents
+
+
+class Report(Section):
+    outcome: Outcome = Field(
+        Outcome(measure="jsd"),
+        description=f"What a sweep's figures and tests compare. By default `jsd`. One of: "
+        f"{', '.join(OUTCOMES)}; a name in `measure.own`; or the table below.",
+    )
+    figure: Annotated[str | None, keyword("figure", *FIGURES)] = Field(
+        None, description=f"The figure that comes first: {', '.join(FIGURES)}."
+    )
+
+
+def with_outcome_measured(setup: Setup, outcome: Outcome) -> Setup:
+    """Have a run record what its outcome needs."""
+    measure, test = setup.measure, setup.convergence
+    if outcome.column in TIMES and test.schedule == "end":
+        if test.test == "end":
+            raise TraditaError('convergence.test: a time as the outcome needs "round" or "update"')
+        test = test.model_copy(update={"test": "round"})
+        setup = Setup(**setup.settings(defaults=False) | {"convergence": test})
+    if outcome.input is not None:
+        own = {outcome.of_agents: {"input": outcome.input, "form": outcome.form}}
+        measure = measure.model_copy(update={"own": measure.own | own})
+    if outcome.group and outcome.of_agents not in measure.by_group:
+        measure = measure.model_copy(update={"by_group": [*measure.by_group, outcome.of_agents]})
+    return setup if measure is setup.measure else setup.model_copy(update={"measure": measure})
+
+
+def check_measures(plan: Plan, outcome: Outcome) -> None:
+    own = plan.own_measures
+    for name in own:
+        if name.casefold() in _TAKEN or name in Setup.model_fields or not name[:1].isalpha():
+            raise TraditaError(
+                f"measure.own: '{name}' should start with a letter, and be no other column's name"
+            )
+    if outcome.of_agents not in (*OUTCOMES, *own):
+        with at("report.outcome"):
+            raise unknown("outcome", outcome.of_agents, [*OUTCOMES, *own])
+    for name in plan.setup.measure.by_group:
+        if name not in (known := [*(m for m in MEASURES if m in OUTCOMES), *own]):
+            raise unknown("measure of a group", name, known)
+    if outcome.group and outcome.group not in plan.judged_groups:
+        with at("report.outcome"):
+            raise unknown("group of learners", outcome.group, plan.judged_groups)
