@@ -138,7 +138,7 @@ def last_child_goes(graph):
 @pytest.mark.parametrize("change", [bridge, reweigh, new_child, cut_off, last_child_goes])
 @pytest.mark.parametrize("replaced", [False, True])
 def test_a_change_to_the_graph_equals_the_static_graph(change, replaced):
-    scenario = TOWNS.set({"teachers.noise": 9, "teachers.ranks.C1": [70, 140]})
+    scenario = TOWNS.set({"teachers.noise": 9, "teachers.ranks.C1": [70, 140], "seed": 2})
     model, graph = tradita.Community(scenario), TOWNS.network.graph.copy()
     change(graph)
     if replaced:

@@ -109,11 +109,10 @@ def test_a_copy_carries_on_identically(duplicate, settings):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_mesas_own_components_draw_a_community():
+def test_mesas_own_components_draw_a_community(tmp_path):
     solara = pytest.importorskip("solara")
     import ipyvuetify
     import ipywidgets
-    import networkx as nx
     from mesa.visualization import SolaraViz, make_plot_component, make_space_component
     from mesa.visualization.components import AgentPortrayalStyle
 
@@ -123,13 +122,14 @@ def test_mesas_own_components_draw_a_community():
         drawn.append((agent.node, agent.heard))
         return AgentPortrayalStyle(color="red" if agent.role == "teacher" else "blue")
 
-    parameters = {"scenario": SMALL, "graph": nx.relabel_nodes(nx.cycle_graph(7), "node {}".format)}
+    (tmp_path / "ring.csv").write_text("\n".join(f"n{k},n{(k + 1) % 7}" for k in range(7)))
+    parameters = {"scenario": "village", "network": str(tmp_path / "ring.csv")}
     components = [make_space_component(portray), make_plot_component("mean_jsd")]
     page = SolaraViz(
         tradita.Community(**parameters), components=components, model_params=parameters
     )
     _, shown = solara.render(solara.AppLayout(children=[page]), handle_error=False)
-    for button, heard in ("Step", {0, 40}), ("Reset", {0}):
+    for button, heard in ("Step", {0, 200}), ("Reset", {0}):
         shown.find(ipyvuetify.Btn, children=[button]).widget.click()
         assert {count for _, count in drawn[-7:]} == heard
         assert len(shown.find(ipywidgets.Image)) == 2
