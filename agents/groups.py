@@ -48,6 +48,7 @@ class ResolvedGroup:
     confusions: np.ndarray | None  # from its file of mishearing
     given: Group  # the settings before the defaults
     own_ranks: bool  # whether the language's ranks apply to it
+    fit: Any = None  # a `GroupFit`, if its ranks come from one
 
     @property
     def rank_span(self) -> tuple[float, float]:
@@ -164,7 +165,7 @@ def _rank_ranges(group: Group, language: Language) -> tuple[np.ndarray, np.ndarr
         if rank is not None:
             ranges[kind], stated[kind] = rank, True
     with at("ranks"):
-        for name, rank in (group.ranks or {}).items():
+        for name, rank in group.ranks.items() if isinstance(group.ranks, dict) else ():
             c = language.constraint_names[name]
             ranges[c], stated[c] = rank, True
     return ranges, stated
@@ -173,7 +174,7 @@ def _rank_ranges(group: Group, language: Language) -> tuple[np.ndarray, np.ndarr
 def ranks_set_by(key: str, group: Group, language: Language) -> np.ndarray:
     """Mark the constraints whose ranks come from this key, and from no more particular one."""
     head, _, name = key.partition(".")
-    named = np.full(len(language.constraints), group.ranks == "random")
+    named = np.full(len(language.constraints), isinstance(group.ranks, str))
     for constraint in [name] if name else group.ranks if isinstance(group.ranks, dict) else ():
         named[language.constraint_names[constraint]] = True
     if head == "ranks":
@@ -240,6 +241,8 @@ def _check(made: ResolvedGroup, language: Language) -> None:
         raise TraditaError(
             "production: 'matched-slips' is for a fixed speaker, with no slip besides"
         )
+    if group.learns and made.traits["counts_forms"] and is_plugin(group.production):
+        raise TraditaError("rule: 'likelihood' cannot fit a grammar through your own production")
     if made.needs_neighbourhood:
         with at("production = 'annealing'" if made.anneals else f"rule = '{group.rule}'"):
             require_neighbourhood(language)

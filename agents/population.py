@@ -31,6 +31,9 @@ from tradita.agents.production.exact import tabulate
 from tradita.agents.production.speech import CHEAP_EDGES, EXACT_IF_CHEAP, REQUEST, count_speech
 from tradita.language.language import Language
 
+_FOR_EACH_AGENT = (
+    *("traits", "ranks", "earlier_ranks", "history", "streams", "heard_inputs", "heard_forms"),
+)
 MATCHING_SAMPLE = 10_000  # utterances for each input, to find the error rate that slips must match
 
 
@@ -82,6 +85,7 @@ class Population:
             history=np.zeros(size, HISTORY),
             streams=np.zeros((size, 4), streams.STREAM),
             heard_inputs=np.zeros((size, 0)),
+            heard_forms=np.zeros((size, 0)),
             lexicons=nothing,
             tables=nothing,
             confusions=nothing,
@@ -99,6 +103,7 @@ class Population:
     history = property(lambda self: self.views[CURRENT].history)
     streams = property(lambda self: self.views[CURRENT].streams)
     heard_inputs = property(lambda self: self.views[CURRENT].heard_inputs)
+    heard_forms = property(lambda self: self.views[CURRENT].heard_forms)
     heard = property(lambda self: self.history["heard"])
     updates = property(lambda self: self.history["updates"])
     learns = property(lambda self: self.traits["learns"])
@@ -126,6 +131,8 @@ class Population:
         )
         if templates["passes_on_frequencies"].any() and not self.heard_inputs.shape[1]:
             self.share(heard_inputs=np.zeros((len(self.keys), len(self.language.inputs))))
+        if templates["counts_forms"].any() and not self.heard_forms.shape[1]:
+            self.share(heard_forms=np.zeros((len(self.keys), len(self.tableaux.forms))))
         if any(group.has_plugins for group in groups):
             self._bridges, self.threads = {}, Threads(1, self.threads.halt)  # Python takes turns
         walks = templates["t_steps"] * (templates["production"] == ANNEALING)
@@ -148,8 +155,7 @@ class Population:
     def rearrange(self, origins: np.ndarray) -> None:
         """Give each row the agent of another. An origin of -1 leaves the row for a newborn."""
         self.keys, self.round_start = moved(self.keys, origins), moved(self.round_start, origins)
-        fields = "traits", "ranks", "earlier_ranks", "history", "streams", "heard_inputs"
-        self.share(**{field: moved(getattr(self, field), origins) for field in fields})
+        self.share(**{field: moved(getattr(self, field), origins) for field in _FOR_EACH_AGENT})
         self.version += 1
 
     @property
@@ -200,10 +206,11 @@ class Population:
         """Put newborns of one group in these rows."""
         self.start(rows, keys, epoch)
         self.traits[rows], self.ranks[rows] = self.templates[group], ranks
-        self.heard_inputs[rows] = 0
+        self.heard_inputs[rows] = self.heard_forms[rows] = 0
 
     def copy(self, sources: np.ndarray, rows: np.ndarray) -> None:
-        for array in self.traits, self.ranks, self.round_start, self.heard_inputs, self.keys:
+        heard = self.heard_inputs, self.heard_forms
+        for array in self.traits, self.ranks, self.round_start, self.keys, *heard:
             array[rows] = array[sources]
 
     def tabulate(self, rows: np.ndarray, inputs: np.ndarray) -> None:

@@ -7,17 +7,24 @@ from typing import Any
 import numpy as np
 
 from tradita.agents.engine.agent_arrays import CORPUS, GRAMMAR_TRAITS, SPEAKING_TRAITS
-from tradita.agents.groups import RANK_KEYS, ResolvedGroup, ranks_set_by, resolve_group
+from tradita.agents.fitting.fitted_groups import resolve_and_fit
+from tradita.agents.fitting.settings import FitSettings
+from tradita.agents.groups import RANK_KEYS, ResolvedGroup, ranks_set_by
 from tradita.agents.population import Population
 from tradita.agents.settings import GRAMMAR_KEYS
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError
 from tradita.language.theories import Theory
 
-_LEARNING = (
-    *("rule", "plasticity", "constraint_plasticity", "plasticity_noise", "leak", "rank_floor"),
-    *("chews", "hears", "mishearing"),
+_STEPPING = (
+    "plasticity",
+    "constraint_plasticity",
+    "plasticity_noise",
+    "leak",
+    "rank_floor",
+    "chews",
 )
+_LEARNING = ("rule", "hears", "mishearing", *_STEPPING)
 _TRAITS_OF = {"theory": ["theory", *Theory._fields, "ordinal"], "ties": ["pools_ties"]}
 
 
@@ -38,13 +45,15 @@ def why_idle_in(group: ResolvedGroup, key: str, has_grammar: bool) -> str | None
         return "the group's production is not annealing"
     if key in _LEARNING and not settings.learns:
         return "the group does not learn; see `learns`"
+    if key in _STEPPING and settings.rule == "likelihood":
+        return "the rule 'likelihood' takes no steps"
     if key == "passes_on_frequencies" and not settings.learns:
         return "the group hears nothing, because it does not learn"
     return None
 
 
 def changed_group(
-    group: ResolvedGroup, keys: Mapping[str, Any], language: Language
+    group: ResolvedGroup, keys: Mapping[str, Any], language: Language, fit: FitSettings
 ) -> ResolvedGroup:
     if group.saved and (ranked := heads(keys) & set(RANK_KEYS)):
         raise TraditaError(f"{ranked.pop()}: this group takes its ranks from a saved population")
@@ -53,8 +62,8 @@ def changed_group(
     kept = group.settings.production == "corpus" and not speaks_anew
     given = group.given.with_keys(keys)
     settings = given.model_copy(update={"production": "corpus"}) if kept else given
-    made = resolve_group(settings, group.teacher, language, group.own_ranks, group.saved)
-    return replace(made, given=given)
+    made = resolve_and_fit(settings, group.teacher, language, group.own_ranks, group.saved, fit)
+    return replace(made, given=given) if kept else made
 
 
 def refuse_idle(

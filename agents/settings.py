@@ -38,7 +38,7 @@ def _rank(value: Any) -> float | list[float]:
     return [float(end) for end in value]
 
 
-def _by_constraint(table: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
+def by_constraint(table: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
     if not isinstance(table, Mapping):
         raise TraditaError(f"should be a table such as {{ Faith = 110 }}, not {table!r}")
     values = {}
@@ -50,9 +50,9 @@ def _by_constraint(table: Any, read: Callable[[Any], Any]) -> dict[str, Any]:
 
 def _ranks(value: Any) -> Any:
     return (
-        one_of("value", value, ["random"])
+        one_of("value", value, ["random", "fitted"])
         if isinstance(value, str)
-        else _by_constraint(value, _rank)
+        else by_constraint(value, _rank)
     )
 
 
@@ -188,8 +188,9 @@ class Group(Section):
     )
     ranks: Annotated[Any, _optional(_ranks)] = Field(
         None,
-        description="A rank or a [lowest, highest] range for each constraint named; or "
-        '"random", between 0 and the number of constraints.',
+        description="A rank or a [lowest, highest] range for each constraint named; "
+        '"random", between 0 and the number of constraints; or "fitted" to the language\'s '
+        "frequencies, which is the default for teachers who get no ranks from anywhere else.",
     )
     default_rank: Rank = Field(
         None,
@@ -201,7 +202,7 @@ class Group(Section):
     population: FileName | None = Field(
         None,
         description="A results folder. Its last children give the grammars, each to the place "
-        "that it was to take, and the default count.",
+        "that it was to take, and the default count. Or the folder of a `tradita fit`.",
     )
     production: Annotated[Any, _optional(_production)] = Field(
         None,
@@ -220,7 +221,7 @@ class Group(Section):
         0.1, description="The learning step, or a list of them for equal stages of childhood."
     )
     constraint_plasticity: Annotated[
-        Any, _optional(lambda table: _by_constraint(table, lambda v: number(v, least=0)))
+        Any, _optional(lambda table: by_constraint(table, lambda v: number(v, least=0)))
     ] = Field(None, description="A factor for each constraint named. By default the file's, or 1.")
     plasticity_noise: float = Field(
         0.0, ge=0, le=10, description="Standard deviation of each step, as a share of it."

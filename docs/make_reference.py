@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from tradita.agents.fitting.settings import FitSettings
 from tradita.agents.settings import Annealing, Group
 from tradita.environment.measures.catalogue import MEASURES
 from tradita.environment.settings import (
@@ -26,6 +27,7 @@ SECTIONS: dict[str, type[Section]] = {
     "`language.columns`: each by its title, or by its number from 1": Columns,
     "`[teachers]` and `[children]`": Group,
     "`annealing`, within a group": Annealing,
+    "`[fit]`": FitSettings,
     "`[network]`": Network,
     "`network.columns`": EdgeColumns,
     "`[measure]`": Measure,

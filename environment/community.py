@@ -11,7 +11,7 @@ import numpy as np
 import tradita
 from tradita.agents.agent import Speaker, row_of
 from tradita.agents.engine.threads import Threads
-from tradita.environment.idle_settings import tell_of_idle_keys
+from tradita.environment.idle_settings import tell_of_plan
 from tradita.environment.live.collector import Collector
 from tradita.environment.live.residents import LATEST, Residents
 from tradita.environment.network.edges import weighted
@@ -36,7 +36,7 @@ def _plan_of(scenario: Any, graph: nx.Graph | None, settings: dict[str, Any]) ->
         # Scenarios lie a layer above, so their class is asked for at the package's front door.
         scenario = tradita.Scenario.load(checked_value("scenario", FilePath, scenario))
     plan = (scenario.set(settings) if settings else scenario).plan(graph)
-    tell_of_idle_keys(plan)
+    tell_of_plan(plan)
     return plan
 
 

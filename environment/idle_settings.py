@@ -37,6 +37,8 @@ def why_idle(plan: Plan, key: str) -> str | None:
         return reasons[0] if all(reasons) else None
     if section == "network" and rest:
         return _for_network(plan, rest)
+    if section == "fit" and rest:
+        return _for_fit(plan, rest.partition(".")[0])
     return _for_others(plan).get(key)
 
 
@@ -44,7 +46,7 @@ def changed_keys(plan: Plan) -> Iterator[str]:
     """List the keys that are set away from their defaults, each group's under its number."""
     setup = plan.setup
     yield from _changed(setup, "", {})
-    for name in "language", "network", "measure", "acquisition":
+    for name in "language", "network", "measure", "acquisition", "fit":
         yield from _changed(getattr(setup, name), f"{name}.", {})
     for section, groups in ("teachers", setup.teachers), ("children", setup.children):
         for k, group in enumerate(groups, 1):
@@ -57,8 +59,10 @@ def idle_note(key: str, reason: str) -> str:
     return f"{key} has no effect here: {reason}."
 
 
-def tell_of_idle_keys(plan: Plan, prefix: str = "") -> None:
-    """Log a note for each idle key that the user has changed, among those with this prefix."""
+def tell_of_plan(plan: Plan, prefix: str = "") -> None:
+    """Log a note for each fit, and each idle key with this prefix that the user has changed."""
+    for note in plan.fit_notes:
+        logging.getLogger("tradita").warning(note)
     for key in changed_keys(plan):
         if key.startswith(prefix) and (reason := why_idle(plan, key)):
             logging.getLogger("tradita").warning(idle_note(key, reason))
@@ -131,6 +135,17 @@ def _for_network(plan: Plan, key: str) -> str | None:
     if key == "peer_weight" and not (plan.setup.events or _peers_are_heard(plan)):
         return "no learner hears a child"
     return None
+
+
+def _for_fit(plan: Plan, key: str) -> str | None:
+    if key in ("theory", "noise"):
+        return "in a run, each group is fitted for its own theory and noise"
+    learners = any(group.traits["counts_forms"] for group in plan.every_group)
+    if any(group.fit for group in plan.every_group) or (
+        learners and key in ("mu", "sigma", "slip")
+    ):
+        return None
+    return "no group has fitted ranks"
 
 
 def _peers_are_heard(plan: Plan) -> bool:

@@ -10,11 +10,11 @@ import networkx as nx
 import numpy as np
 
 from tradita.agents.engine import streams
+from tradita.agents.fitting.fitted_groups import resolve_and_fit
 from tradita.agents.groups import (
     ResolvedGroup,
     check_succession,
     default_production,
-    resolve_group,
 )
 from tradita.agents.settings import MAX_AGENTS
 from tradita.environment.change import events
@@ -75,6 +75,12 @@ class Plan:
         """The first replicate's roster after the last event, and the notes on the events."""
         roster = self.roster([1])
         return roster, events.rehearse(roster)
+
+    @property
+    def fit_notes(self) -> list[str]:
+        """Say how well each group's fitted ranks speak the corpus."""
+        fitted = (group for group in self.every_group if group.fit)
+        return list(dict.fromkeys(group.fit.in_words(group.settings.name) for group in fitted))
 
     @cached_property
     def judged_groups(self) -> list[str]:
@@ -262,7 +268,8 @@ def make_plan(
                         group, teacher, language, nodes, dealt[folder, teacher]
                     )
                 dealt[folder, teacher] += group.count
-            groups.append(resolve_group(group, teacher, language, teacher or from_corpus, ranks))
+            own_ranks = teacher or from_corpus
+            groups.append(resolve_and_fit(group, teacher, language, own_ranks, ranks, setup.fit))
     own = {}
     for name, asked in setup.measure.own.items():
         with at(f"the measure {name}"):
@@ -332,6 +339,8 @@ def _check_communities(plan: Plan) -> None:
 def _check_sizes(plan: Plan) -> None:
     """Check what the network is built from, before an event's rehearsal builds it."""
     setup, language = plan.setup, plan.language
+    if any(group.traits["counts_forms"] for group in plan.groups):
+        refuse_above(MAX_STATE, plan.size * len(language.forms), "agents × forms to count")
     state = plan.size * (len(language.constraints) + len(language.inputs))
     refuse_above(MAX_STATE, state, "agents × (constraints + inputs)")
     births = setup.generations * (setup.rounds // setup.ages.lifespan + 2 if setup.ages else 1)

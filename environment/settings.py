@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from tradita.agents.fitting.settings import FitSettings
 from tradita.agents.settings import MAX_AGENTS, Group
 from tradita.language.formats.table_header import Column
 from tradita.language.settings import LanguageSettings
@@ -277,6 +278,7 @@ class Setup(Section):
     language: LanguageSettings
     teachers: Groups = Field([Group()])
     children: Groups = Field([Group()])
+    fit: FitSettings = FitSettings()
     network: Network = Network()
     measure: Measure = Measure()
     convergence: Convergence = Convergence()

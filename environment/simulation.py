@@ -10,6 +10,7 @@ from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import CURRENT, ROUND_START
 from tradita.agents.engine.jit import direct
 from tradita.agents.engine.threads import Threads
+from tradita.agents.fitting.learner import refit
 from tradita.agents.population import moved
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.change.events import carry_out, in_order, in_words
@@ -251,9 +252,21 @@ class Simulation:
             _listen(this_round, rows[part], scratch, log[part])
 
         effort = 2 * utterances * (1 + self.criterion.each_update * self._test_effort)
+        heard = population.heard[rows]
         batch.spread(task, len(rows), effort)
+        if population.heard_forms.shape[1]:
+            counting = population.traits["counts_forms"][rows] & (population.heard[rows] > heard)
+            self._refit(rows[counting], this_round)
         if logging:
             self.recorder.record_utterances(rows, self.moment, log)
+
+    def _refit(self, rows: np.ndarray, this_round: Round) -> None:
+        refit(self.population, rows, self.setup.fit)
+        # A round of no utterances notes which constraints have overtaken which.
+        silence, no_log = this_round._replace(utterances=0), np.zeros((len(rows), 0), UTTERANCE)
+        self.batch.spread(lambda part, own: _listen(silence, rows[part], own, no_log), len(rows), 0)
+        if self.criterion.each_update:
+            self._test(rows)
 
     def _forget_old_floors(self) -> None:
         if self.batch.teachers_learn or self._version != self.population.version:

@@ -10,7 +10,7 @@ from tradita.language.support.errors import TraditaError, unknown
 from tradita.language.support.plugins import REFERENCE
 
 # After these, the rest of a key is one name, dots and all.
-_BY_NAME = ("ranks", "constraint_plasticity", "set")
+_BY_NAME = ("ranks", "constraint_plasticity", "set", "mu", "sigma")
 _ALTERNATIVES = {"language": {"builtin", "file", "python"}, "network": {"kind", "file", "graph"}}
 _FILES = ("file", "frequencies", "neighbours", "a_priori", "population", "language", "mishearing")
 _FILES_IF_SUFFIXED = ("network", "graph", "python")
@@ -87,6 +87,8 @@ def map_files(
     *earlier, last = key.split(".")
     if "own" in earlier and "measure" in earlier:  # there the user chooses the keys
         key = last = "own"
+    if "rates" in earlier and "fit" in earlier:
+        key = last = "file"
     if isinstance(settings, str) and last in _CODE and (reference := REFERENCE.fullmatch(settings)):
         if settings in whole:
             return change(last, settings)

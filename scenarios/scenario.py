@@ -7,14 +7,16 @@ import re
 import tomllib
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from pydantic import Field, PrivateAttr, field_validator
 
 from tradita.environment.plan import Plan, make_plan
 from tradita.environment.settings import Setup
+from tradita.language.builtin import BUILTIN_LANGUAGES
 from tradita.language.language import Language
 from tradita.language.settings import SOURCE_KEYS, LanguageSettings
 from tradita.language.support.arguments import FilePath, checked
@@ -319,6 +321,18 @@ Source = Scenario | FilePath
 
 def as_scenario(source: Source) -> Scenario:
     return source if isinstance(source, Scenario) else Scenario.load(source)
+
+
+LanguageSource: TypeAlias = Language | pd.DataFrame | Source
+
+
+def scenario_of_language(source: LanguageSource) -> Scenario:
+    """Take anything that has or names a language. Of a sweep, take the first cell."""
+    builtin = isinstance(source, str) and source in BUILTIN_LANGUAGES and not Path(source).is_file()
+    if builtin or isinstance(source, Language | pd.DataFrame):
+        return Scenario(language=source)
+    scenario = as_scenario(source)
+    return scenario.set(scenario.variations()[0][1]) if scenario.swept else scenario
 
 
 def _refuse_none(where: str, value: Any) -> None:

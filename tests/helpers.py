@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -159,3 +160,31 @@ SETTINGS = [
     {"children.mishearing": 0.3},
     {"children.passes_on_frequencies": True},
 ]
+
+
+def spoken_by(grammar, tokens, seed, **speaking):
+    """The grammar's language, with so many tokens of each input drawn from its speech."""
+    rng, said = np.random.default_rng(seed), grammar.distribution(**speaking).groupby("input")
+    tableaux = []
+    for tableau in grammar.language.tableaux:
+        counts = rng.multinomial(tokens, said.get_group(tableau.input)["probability"].to_numpy())
+        observed = dict(zip(tableau.distinct_forms, counts.astype(float), strict=True))
+        tableaux.append(replace(tableau, observed=observed, frequency=float(tokens)))
+    return replace(grammar.language, tableaux=tuple(tableaux), ranks=None)
+
+
+def counted(violations, counts, **fields):
+    """`one_tableau`, with counts."""
+    language = one_tableau(violations, **fields)
+    observed = {f"c{k}": float(count) for k, count in enumerate(counts)}
+    tableau = replace(language.tableaux[0], observed=observed, frequency=float(sum(counts)))
+    return replace(language, tableaux=(tableau,))
+
+
+def duels(*pairs, size=4):
+    """An input for each pair of constraints, whose two candidates violate one each."""
+    marks = np.eye(size)
+    tableaux = (
+        tradita.Tableau(f"w{a}{b}", ("x", "y"), marks[[a, b]], ("x", "y")) for a, b in pairs
+    )
+    return tradita.Language(tuple("ABCDEF"[:size]), tuple(tableaux))

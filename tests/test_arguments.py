@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import math
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -42,6 +43,9 @@ def calls():
         "Speaker.speak": (child.speak, {"input": "pat"}),
         "Speaker.hear": (child.hear, {"input": "pat", "form": "pa"}),
         "Speaker.distribution": (child.distribution, {}),
+        "fit": (tradita.fit, {"source": language, "theory": "maxent"}),
+        "compare_fits": (tradita.compare_fits, {"source": replace(language, theory="maxent")}),
+        "write_fit": (tradita.write_fit, {"fit": tradita.fit(language, "maxent"), "folder": "fit"}),
         "read_graph": (tradita.read_graph, {"path": FILES / "matrix.csv"}),
         "read_language": (tradita.read_language, {"source": CODA}),
         "write_language": (tradita.write_language, {"language": language, "path": "it.csv"}),
@@ -85,7 +89,7 @@ def calls():
 
 
 # Tradita alone makes these. test_extremes tries a scenario's keys, and `serve` never returns.
-OTHERS = {"Update", "TraditaError", "Results", "Scenario", "serve", "view"}
+OTHERS = {"Fit", "Update", "TraditaError", "Results", "Scenario", "serve", "view"}
 TAKING_ARGUMENTS = [
     name
     for name, it in PUBLIC.items()

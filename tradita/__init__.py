@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tradita.agents.agent import Child as Child
     from tradita.agents.agent import Teacher as Teacher
+    from tradita.agents.fitting.fit import Fit as Fit
     from tradita.agents.grammar import Grammar as Grammar
     from tradita.agents.learning.rules import Update as Update
     from tradita.environment.community import Community as Community
     from tradita.environment.network.graph_files import read_graph as read_graph
+    from tradita.fit_report import write_fit as write_fit
     from tradita.language.formats.reading import read_language as read_language
     from tradita.language.formats.writing import write_language as write_language
     from tradita.language.language import Language as Language
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from tradita.report import figures as figures
     from tradita.report import write_report as write_report
     from tradita.scenarios.analysis.results import Results as Results
+    from tradita.scenarios.fitting import compare_fits as compare_fits
+    from tradita.scenarios.fitting import fit as fit
     from tradita.scenarios.running.runner import results_of as results_of
     from tradita.scenarios.running.runner import run as run
     from tradita.scenarios.running.speak import speak as speak
@@ -38,10 +42,12 @@ if _IN_A_CLONE:
 # Each name is imported when first used, so that `tradita --help` need not wait for numba.
 _HOMES = {
     "agents.agent": ("Child", "Teacher"),
+    "agents.fitting.fit": ("Fit",),
     "agents.grammar": ("Grammar",),
     "agents.learning.rules": ("Update",),
     "environment.community": ("Community",),
     "environment.network.graph_files": ("read_graph",),
+    "fit_report": ("write_fit",),
     "language.language": ("Language",),
     "language.tableau": ("Tableau",),
     "language.support.errors": ("TraditaError",),
@@ -49,6 +55,7 @@ _HOMES = {
     "language.formats.writing": ("write_language",),
     "report": ("figures", "write_report"),
     "scenarios.analysis.results": ("Results",),
+    "scenarios.fitting": ("compare_fits", "fit"),
     "scenarios.running.runner": ("results_of", "run"),
     "scenarios.scenario": ("Scenario",),
     "scenarios.running.speak": ("speak",),

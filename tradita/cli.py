@@ -4,6 +4,7 @@ import atexit
 import csv
 import gc
 import io
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -56,6 +57,17 @@ Column = Annotated[
         help="Say what a column holds, by its title or number. May be repeated.",
     ),
 ]
+Tableaux = Annotated[
+    str,
+    typer.Argument(metavar="SOURCE", help="A file of tableaux, a built-in language or a scenario."),
+]
+ReportFolder = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The folder to write; by default a new one under results/."),
+]
+AsJson = Annotated[
+    bool, typer.Option("--json", help="Print JSON, and write no folder unless --out names one.")
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that exists.")]
 
 
@@ -64,15 +76,19 @@ def _scenario(
     settings: list[str] | None,
     sheet: str | None = None,
     column: list[str] | None = None,
+    files: dict[str, object] | None = None,
 ) -> "Scenario":
+    """With `files`, which are keys of [language], the source may also be a built-in language."""
     from tradita import terminal
     from tradita.scenarios.keys import parse_setting
-    from tradita.scenarios.scenario import Scenario
+    from tradita.scenarios.scenario import Scenario, scenario_of_language
 
     terminal.explain_waits()
     keys = {f"language.columns.{role}": name for role, name in _columns(column).items()}
     keys |= {"language.sheet": sheet} if sheet else {}
-    return Scenario.load(source).set(keys | dict(map(parse_setting, settings or [])))
+    keys |= {f"language.{key}": file for key, file in (files or {}).items() if file}
+    scenario = Scenario.load(source) if files is None else scenario_of_language(source)
+    return scenario.set(keys | dict(map(parse_setting, settings or [])))
 
 
 def _language(source: str, **options: object) -> "Language":
@@ -87,6 +103,23 @@ def _language(source: str, **options: object) -> "Language":
     return LanguageSettings.checked(settings | given).load()
 
 
+def _refuse_other_keys(settings: list[str] | None, *used: str) -> None:
+    """A command that runs no community must not seem to take its settings."""
+    for key in (text.partition("=")[0].strip() for text in settings or ()):
+        if not any(f"{key}.".startswith(f"{own}.") for own in used):
+            raise TraditaError(f"{key} has no effect on this command. It takes: {', '.join(used)}")
+
+
+def _listed(names: str) -> list[str]:
+    return next(csv.reader([names], skipinitialspace=True), [])
+
+
+def _free_folder(name: str) -> Path:
+    """Name a folder under results/ that is not there yet."""
+    folders = (Path("results", name + f"-{k}" * (k > 1)) for k in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
 def _columns(given: list[str] | None) -> dict[str, object]:
     """Read each ROLE=NAME. The roles that take several names take them with commas between."""
     columns: dict[str, Any] = {}
@@ -94,7 +127,7 @@ def _columns(given: list[str] | None) -> dict[str, object]:
         if not equals:
             raise TraditaError(f"--column {role}: should be ROLE=NAME, as in frequency=tokens")
         if role in ("constraints", "ignore"):
-            columns.setdefault(role, []).extend(next(csv.reader([name]), []))
+            columns.setdefault(role, []).extend(_listed(name))
         else:
             columns[role] = name
     return columns
@@ -182,6 +215,84 @@ def speak(
         speed(speeds).figure.savefig(picture := io.BytesIO(), format=plot.suffix[1:], dpi=150)
         write_file(plot, picture.getvalue(), force)
     terminal.write_csv(table)
+
+
+@app.command()
+def fit(
+    source: Tableaux,
+    theory: Annotated[
+        list[str] | None, typer.Option(help="The theory to fit. Repeat it to compare several.")
+    ] = None,
+    constraints: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B,...", help="Fit only these. Repeat it to compare several sets."),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B,...", help="Compare all constraints with all but these."),
+    ] = None,
+    cross_validate: Annotated[
+        str | None, typer.Option(metavar="token|input", help="What to hold out in turn.")
+    ] = None,
+    folds: Annotated[int | None, typer.Option(help="Parts to hold out; 5 by default.")] = None,
+    settings: Settings = None,
+    out: ReportFolder = None,
+    as_json: AsJson = False,
+    force: Force = False,
+    frequencies: Frequencies = None,
+    neighbours: Neighbours = None,
+    a_priori: APriori = None,
+    sheet: Sheet = None,
+    column: Column = None,
+    workers: Workers = None,
+) -> None:
+    """Fit a grammar to counts by maximum likelihood, even through speech errors."""
+    from tradita import fit_report, terminal
+    from tradita.report import check_folder
+    from tradita.scenarios.fitting import compare_fits
+    from tradita.scenarios.storage.saved_fit import FIT
+
+    if folds is not None and not cross_validate:
+        raise TraditaError("--folds is for --cross-validate")
+    if out:
+        check_folder(out, FIT, force)
+    files: dict[str, object] = {
+        "frequencies": frequencies,
+        "neighbours": neighbours,
+        "a_priori": a_priori,
+    }
+    scenario = _scenario(source, settings, sheet, column, files)
+    _refuse_other_keys(
+        settings,
+        "language",
+        "fit",
+        "seed",
+        *(f"teachers.{k}" for k in ("theory", "noise", "q", "ties")),
+    )
+    sets = list(map(_listed, constraints or ()))
+    if without:
+        language = scenario.language.load()
+        dropped = [[], *([language.constraint_names[c] for c in _listed(w)] for w in without)]
+        sets += [[c for k, c in enumerate(language.constraints) if k not in d] for d in dropped]
+    held_out: dict[str, Any] = {
+        "cross_validate": cross_validate,
+        "folds": 5 if folds is None else folds,
+    }
+    comparison = compare_fits(scenario, theory or (), sets, workers=workers, **held_out)
+    best = comparison.fits[fit_report.chosen(comparison)]
+    if out or not as_json:
+        out = out or _free_folder(f"{Path(source).stem}-fit")
+        page = fit_report.write_fit(comparison, out, overwrite=force)
+    if as_json:
+        print(fit_report.as_json(comparison))
+    else:
+        print(*fit_report.findings(comparison), sep="\n")
+        for listing in fit_report.listings(comparison):
+            terminal.show(listing, most=40)
+    for note in best.notes:
+        terminal.say(f"Note: {note}")
+    if out:
+        terminal.say(f"Report: {page}")
 
 
 @app.command()
@@ -280,7 +391,8 @@ def convert(
     source: Annotated[
         str,
         typer.Argument(
-            metavar="IN", help="A file of tableaux, a built-in language or a results folder."
+            metavar="IN",
+            help="A file of tableaux, a built-in language, or a folder of results or a fit.",
         ),
     ],
     target: Annotated[
@@ -304,6 +416,8 @@ def convert(
     from tradita import terminal
     from tradita.language.formats.writing import losses, write_language
 
+    if (fitted := Path(source, "grammar.json")).is_file():  # the folder of a fit
+        source = str(fitted)
     if Path(source).is_dir():
         if sheet or column or frequencies or a_priori:
             raise TraditaError(

@@ -4,15 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from tradita import terminal
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.plots import papers
-from tradita.report import REPORT, write_page
+from tradita.report import REPORT, Text, write_page, write_tables
 from tradita.scenarios import biro, boersma_levelt
 from tradita.scenarios.storage.folder import locked, refuse_if_used
-from tradita.scenarios.storage.table_files import write_table
 from tradita.wording import Listing, cell_text
 
 PAPERS = {"boersma-levelt": boersma_levelt.RUNS, "biro": biro.RUNS}
@@ -47,11 +45,13 @@ def replicate(
             extent = f"{runs:,} learners of {boersma_levelt.DATA:,} data each"
             plots = papers.boersma_levelt_plots(tables)
             listings = [Listing(tables["comparison"], "Published and obtained", _INTERVALS)]
-        for name, table in tables.items():
-            arrow = pa.Table.from_pandas(table, preserve_index=False)
-            write_table(out / f"{name}.csv", arrow.schema, arrow.to_batches())
+        write_tables(out, tables)
         page = write_page(
-            out, heading, extent, [], plots, [listings[0], *plots.values(), *listings[1:]], results
+            out,
+            Text(heading, extent, [], results.notes),
+            plots,
+            [listings[0], *plots.values(), *listings[1:]],
+            results,
         )
     for listing in listings[:2]:
         terminal.show(listing, most=None)

@@ -7,18 +7,23 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
+import pandas as pd
+import pyarrow as pa
 from matplotlib import rc_context
 
 from tradita import wording
 from tradita.language.support.arguments import FilePath, checked
+from tradita.language.support.errors import TraditaError
 from tradita.language.support.files import already_exists, reported, write_file
 from tradita.plots import community, generations, network, sweeps
 from tradita.plots.style import QUIET, Plot, cell_name
 from tradita.scenarios.analysis.results import Results
-from tradita.scenarios.storage.manifest import MANIFEST, Manifest
+from tradita.scenarios.storage.folder import refuse_if_used
+from tradita.scenarios.storage.manifest import MANIFEST, Manifest, software
+from tradita.scenarios.storage.table_files import write_table
 from tradita.wording import Listing
 
 REPORT = "report.html"
@@ -34,6 +39,15 @@ _OF_ONE_CELL = (
     *(generations.transitions, community.jsd, network.graph, community.ranks),
     *(community.curves, community.fit),
 )
+
+
+class Text(NamedTuple):
+    """What a page begins with."""
+
+    heading: str
+    subheading: str
+    findings: Sequence[str]
+    notes: Sequence[str]
 
 
 def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
@@ -119,7 +133,9 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
     heading = results.settings.get("question") or results.manifest.name
     sections.append(listings[-1])
     extent, findings = wording.extent(results), wording.findings(results)
-    return write_page(Path(folder), heading, extent, findings, plots, sections, results)
+    return write_page(
+        Path(folder), Text(heading, extent, findings, results.notes), plots, sections, results
+    )
 
 
 def _refuse_others_files(results: Results, folder: Path, figures: list[str]) -> None:
@@ -137,8 +153,8 @@ def _refuse_others_files(results: Results, folder: Path, figures: list[str]) -> 
 
 
 def write_page(
-    folder: Path, heading: str, subheading: str, findings: Sequence[str], plots: Mapping[str, Plot],
-    sections: Sequence[Plot | Listing], results: Results,
+    folder: Path, text: Text, plots: Mapping[str, Plot], sections: Sequence[Plot | Listing],
+    results: Results | None = None,
 ) -> Path:  # fmt: skip
     with reported(folder):
         (folder / "figures").mkdir(parents=True, exist_ok=True)
@@ -147,17 +163,36 @@ def write_page(
         Path(__file__).with_name("report.html.jinja").read_text("utf-8"), autoescape=True
     )
     page = template.render(
-        fingerprint=results.manifest.fingerprint,
-        heading=heading,
-        subheading=subheading,
-        findings=findings,
-        notes=results.notes,
+        **dict(zip(text._fields, text, strict=True)),
+        fingerprint=results.manifest.fingerprint if results else "",
         sections=[images[id(s)] if isinstance(s, Plot) else _table(s) for s in sections],
-        settings=results.settings_text,
-        software=results.manifest.software,
+        settings=results.settings_text if results else "",
+        software=results.manifest.software if results else software(),
     )
     write_file(folder / REPORT, page.encode(), overwrite=True)
     return folder / REPORT
+
+
+def check_folder(folder: Path, mark: str, overwrite: bool) -> None:
+    """Refuse a folder with files, unless they may go: those of the command that writes `mark`."""
+    if folder.is_file():
+        raise TraditaError(f"{folder} is a file. Name a folder")
+    if not (folder / mark).is_file():
+        refuse_if_used(folder)
+    elif not overwrite:
+        raise already_exists(folder)
+
+
+def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Write each table that has rows as CSV. An earlier file must not pass for an empty one."""
+    with reported(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, table in tables.items():
+            if len(table):
+                arrow = pa.Table.from_pandas(table, preserve_index=False)
+                write_table(folder / f"{name}.csv", arrow.schema, arrow.to_batches())
+            else:
+                (folder / f"{name}.csv").unlink(missing_ok=True)
 
 
 def _save(plot: Plot, stem: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What the command line prints: data on standard output, everything else on standard error."""
 
 import logging
+import math
 import sys
 import threading
 import time
@@ -13,6 +14,8 @@ from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
+
+from tradita.language.support.progress import PROGRESS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,8 +36,19 @@ def say(message: str) -> None:
 
 
 class _Notes(logging.Handler):
+    """Prints every note, and of a search's progress a line every few seconds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._due = math.inf
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"Note: {record.getMessage()}")
+        if record.name != PROGRESS.name:
+            say(f"Note: {record.getMessage()}")
+        elif time.monotonic() > self._due or self._due == math.inf:
+            if self._due < math.inf:
+                say(record.getMessage())
+            self._due = time.monotonic() + (2 if messages.is_terminal else 5)
 
 
 @cache
@@ -55,6 +69,7 @@ def explain_waits() -> None:
 
     event.register("numba:compile", Compiling())
     logging.getLogger("tradita").addHandler(_Notes())
+    PROGRESS.setLevel(logging.INFO)
 
 
 @contextmanager

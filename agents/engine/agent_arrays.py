@@ -46,6 +46,7 @@ _LEARNING = [
     *(("stages", "i4"), ("chews", "i4"), ("group", "i4"), ("hears_form", "?"), ("learns", "?")),
     # The rule's position in `RULES`, and what it declares; see `Rule`.
     *(("rule", "i1"), ("reads_values", "?"), ("against_neighbours", "?")),
+    ("counts_forms", "?"),
 ]
 _PLACE = [
     ("prestige", "f8"),
@@ -71,6 +72,7 @@ class AgentArrays(NamedTuple):
     history: np.ndarray
     streams: np.ndarray
     heard_inputs: np.ndarray  # counts; no columns unless someone passes frequencies on
+    heard_forms: np.ndarray  # counts; no columns unless someone's rule counts forms
     lexicons: AliasTables  # rows of input frequencies
     tables: AliasTables  # exact annealing outputs: a row for each fixed speaker and input
     confusions: AliasTables  # what is heard: a row for each table of confusions and form

@@ -36,6 +36,10 @@ def hear(
     if agents.heard_inputs.shape[1]:
         agents.heard_inputs[row, i] += 1
 
+    if agent.counts_forms:
+        agents.heard_forms[row, form] += 1
+        return False, -1
+
     updated, loser = False, -1
     for _ in range(agent.chews):
         if agent.against_neighbours:

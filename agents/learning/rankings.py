@@ -75,7 +75,7 @@ def room_for_ranks(
     for higher, lower in both_stated:
         if ranges[higher, 1] < ranges[lower, 0]:
             raise _reversed(language, higher, lower)
-        if (ranges[higher] == ranges[lower]).all():
+        if gap and (ranges[higher] == ranges[lower]).all():
             stated[[higher, lower]] = False
 
     lowest, highest = np.where(stated, ranges.T, [[-math.inf], [math.inf]])

@@ -63,6 +63,7 @@ class Rule(NamedTuple):
     praat: str | None = None  # Praat's name for it
     reads_values: bool = True  # if not, noise is drawn only for the constraints that decide
     against_neighbours: bool = False  # the loser is a neighbour of the winner, and is not produced
+    counts_forms: bool = False  # the learner only counts, and is fitted after each round
 
 
 RULES: dict[str, Rule] = {}
@@ -200,6 +201,11 @@ def highest_down_2012(u: Update) -> None:
     n_up = _count_up(u)
     if n_up > 0:
         _all_up(u, 1 / (n_up + 1), _highest_down(u))
+
+
+@rule("likelihood", counts_forms=True)
+def likelihood(u: Update) -> None:
+    """No update at all: after each round, the learner takes the likeliest grammar for all heard."""
 
 
 @inline

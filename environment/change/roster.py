@@ -88,7 +88,7 @@ class Roster:
         given = self.groups[g].given.with_keys(keys)
         mark = self._origins[g], repr((given.settings(False), self.groups[g].settings.production))
         if mark not in self._copies:
-            group = changed_group(self.groups[g], keys, self.language)
+            group = changed_group(self.groups[g], keys, self.language, self.setup.fit)
             if self.setup.generations > 1 or self.setup.ages:
                 others = (self.groups[k] for k in self.in_use)
                 partners = [other for other in others if other.teacher != group.teacher]

@@ -36,7 +36,7 @@ from tradita.scenarios.storage.table_files import FORMATS
 
 # As much of any table as the command line loads: to draw it, or only to print a summary.
 DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
-_SMALL = ("outcomes", "summary", "comparisons", "network", "corpus", "events")
+_SMALL = ("outcomes", "summary", "comparisons", "network", "corpus", "events", "fitted")
 _ASKED_BY = {
     "utterances": "measure.utterances = true",
     "acquisition": "acquisition.threshold or acquisition.constraint",
@@ -46,6 +46,7 @@ _ASKED_BY = {
     "corpus": "a language with frequencies, and measure.forms",
     "change": "several generations, and measure.sample above 0",
     "lineage": "several generations, or [ages]",
+    "fitted": 'a group with ranks = "fitted"',
     "events": "[[events]], or a change by a script",
     "final_grammars": "a scenario with no sweep",
 }
@@ -238,6 +239,7 @@ class Results:
     forms = property(lambda self: self.table("forms"), doc="Speech at each generation's end.")
     founders = property(lambda self: self.table("founders"), doc="Their speech at round 0.")
     corpus = property(lambda self: self.table("corpus"), doc="The language's counts of forms.")
+    fitted = property(lambda self: self.table("fitted"), doc="The ranks that were fitted to it.")
     change = property(lambda self: self.table("change"), doc="jsd_change in each generation.")
     lineage = property(lambda self: self.table("lineage"), doc="Who followed whom.")
     final_grammars = property(lambda self: self.table("final_grammars"), doc="What is handed on.")

@@ -15,7 +15,7 @@ from tradita.scenarios.analysis.outcomes import outcomes
 from tradita.scenarios.cells import Cell
 
 Tables = dict[str, pa.Table]
-TABLES = (*LINES, "corpus", "network", "outcomes")
+TABLES = (*LINES, "corpus", "fitted", "network", "outcomes")
 
 # A job is large enough that Python's overhead is slight, and small enough that a kill loses little.
 _EVALUATIONS, _ROWS, _AGENTS = 2e7, 400_000, 4000
@@ -54,6 +54,8 @@ def _batch_size(plan: Plan) -> int:
     edges = (
         len(plan.fixed_wiring.weights) if plan.fixed_wiring else plan.size * setup.network.degree
     )
+    if any(group.traits["counts_forms"] for group in plan.every_group):
+        size = least = min(4, 2e7 / (plan.size * len(plan.language.forms)))  # each is fitted alone
     return int(
         max(min(max(size, least), _ROWS / plan.rows, _AGENTS / plan.size, 1e6 / max(edges, 1)), 1)
     )
@@ -93,7 +95,7 @@ def tables_of(
 ) -> Tables:
     """Give a simulation's tables so far, each with the cell's labels in front.
 
-    Only the `first` job of a cell gives the corpus and the network.
+    Only the `first` job of a cell gives the corpus, the fits and the network.
     """
     batch, recorder, measure = simulation.batch, simulation.recorder, simulation.setup.measure
     tables = {"outcomes": outcomes(simulation)} | recorder.tables(release)
@@ -102,6 +104,8 @@ def tables_of(
         tables["final_grammars"] = recorder.final_grammars(*final)
     if first and batch.plan.language.has_corpus and measure.forms and measure.sample:
         tables["corpus"] = _corpus(batch.plan.language)
+    if first and any(group.fit for group in batch.plan.groups):
+        tables["fitted"] = _fitted(batch.plan)
     if first and len((wiring := batch.wirings[0]).weights) <= _RECORDED_EDGES:
         nodes = pa.array(map(str, wiring.nodes), pa.string())
         ends = {"speaker": nodes.take(wiring.speakers), "listener": nodes.take(wiring.listeners)}
@@ -111,6 +115,19 @@ def tables_of(
         for k, (key, label) in enumerate(labels.items()):
             tables[name] = table = table.add_column(k, key, pa.repeat(label, len(table)))
     return tables
+
+
+def _fitted(plan: Plan) -> pa.Table:
+    fits = {group.settings.name: group.fit for group in reversed(plan.groups) if group.fit}
+    facts = "log_likelihood", "ceiling", "slip", "jsd", "converged"
+    return pa.Table.from_pylist(
+        [
+            {"group": name, "constraint": constraint, "rank": rank}
+            | {fact: getattr(fit, fact) for fact in facts}
+            for name, fit in reversed(fits.items())
+            for constraint, rank in fit.ranks.items()
+        ]
+    )
 
 
 def _corpus(language: Language) -> pa.Table:

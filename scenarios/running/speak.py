@@ -9,7 +9,7 @@ from pydantic import Field
 
 from tradita.agents.engine import streams
 from tradita.agents.grammar import grammar_of
-from tradita.environment.idle_settings import tell_of_idle_keys
+from tradita.environment.idle_settings import tell_of_plan
 from tradita.environment.plan import Plan
 from tradita.language.support.arguments import Count, checked
 from tradita.language.support.errors import TraditaError
@@ -53,7 +53,7 @@ def speak(
     """
     scenario = as_scenario(scenario)
     plan = scenario.plan()
-    tell_of_idle_keys(plan, "teachers")
+    tell_of_plan(plan, "teachers")
     if t_steps is None:
         return _first_teachers_speech(plan, samples, workers)
     if not plan.groups[plan.place_groups[0]].anneals:

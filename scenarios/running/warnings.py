@@ -33,7 +33,7 @@ def before_running(cells: Sequence[Cell]) -> list[str]:
             notes.append(
                 f"The graph sets the numbers: {plan.teachers} teachers and {children} children."
             )
-        notes += [_unranked_note(b) for b in plan.groups if _ignores_the_corpus(plan, b)]
+        notes += plan.fit_notes
         for group in filter(_walks_until_frozen, plan.every_group):
             grammar = group.traits[["theory", "noise", "q", "learns"]].item()
             same = plan.language, group.rank_ranges.tobytes(), grammar
@@ -52,22 +52,6 @@ def _hearing_nobody(plan: Plan) -> Iterator[str]:
             f"These are left out of the learners, because they hear {whom}: {some(names)}. "
             "To make one a teacher, list that node in teachers.nodes."
         )
-
-
-def _ignores_the_corpus(plan: Plan, group: ResolvedGroup) -> bool:
-    """Whether fixed teachers have all their ranks equal, although the language has a corpus."""
-    asked = group.settings
-    fixed = group.teacher and asked.count > 0 and not asked.learns and asked.production != "corpus"
-    unranked = group.saved is None and not np.ptp(group.rank_ranges)
-    return fixed and unranked and plan.language.has_corpus
-
-
-def _unranked_note(group: ResolvedGroup) -> str:
-    return (
-        f"The group '{group.settings.name}' has no ranks of its own, and does not speak by the "
-        "language's frequencies. Give it ranks; or learn some with `tradita run FILE --out "
-        'learned`, and set its population = "learned".'
-    )
 
 
 def _walks_until_frozen(group: ResolvedGroup) -> bool:

@@ -14,9 +14,11 @@ from tradita.environment.change.roster import Roster
 from tradita.environment.measures.tables import plain
 from tradita.environment.saved_grammars import SavedGrammars
 from tradita.language.support.errors import TraditaError
+from tradita.language.support.files import read_bytes
 from tradita.scenarios.storage import format_1
 from tradita.scenarios.storage.folder import Files
 from tradita.scenarios.storage.manifest import FORMAT_VERSION, MANIFEST, Manifest
+from tradita.scenarios.storage.saved_fit import FIT, GRAMMAR, read_fit
 
 ONE_CELL_ONLY = "holds a sweep. Run one cell into a new folder, with --set for each swept key"
 
@@ -29,8 +31,16 @@ def kinds_of_grammar(roster: Roster) -> list[dict[str, Any]]:
     return [dict(zip(GRAMMAR_KEYS, kind, strict=True)) for kind in kinds]
 
 
+def _fit_in(path: Path) -> Path | None:
+    """Find the folder of a fit, which may also be named by its grammar."""
+    folder = path.parent if path.name in (GRAMMAR, FIT) and path.is_file() else path
+    return folder if (folder / FIT).is_file() else None
+
+
 def read_population(folder: str) -> SavedGrammars:
     path = Path(folder)
+    if fit := _fit_in(path):
+        return read_fit(fit)
     manifest = Manifest.read_complete(path)
     if manifest.swept:
         raise TraditaError(f"{folder} {ONE_CELL_ONLY}")
@@ -41,6 +51,8 @@ def read_population(folder: str) -> SavedGrammars:
 
 def population_files(folder: str) -> Files:
     """Cut a results folder down to what `read_population` needs."""
+    if fit := _fit_in(Path(folder)):
+        return {FIT: read_bytes(fit / FIT)}
     table, packed = (
         pa.Table.from_pandas(read_population(folder).table, preserve_index=False),
         io.BytesIO(),

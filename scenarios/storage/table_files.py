@@ -38,7 +38,7 @@ def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
     as_csv, schema = path.suffix == ".csv", plain(schema)
     with atomically(path) as temporary, temporary.open("wb") as file:
         if as_csv:
-            file.write((",".join(map(_title, schema.names)) + "\n").encode())
+            file.write((",".join(map(_title, map(shield, schema.names))) + "\n").encode())
             writer = csv.CSVWriter(
                 file, schema, write_options=csv.WriteOptions(include_header=False)
             )

@@ -1,0 +1,1 @@
+"""A grammar from counts, by maximum likelihood. Start at `fit`."""
