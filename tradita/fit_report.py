@@ -65,7 +65,7 @@ def findings(comparison: Comparison) -> list[str]:
     criteria = [f" {n} {v:,.4f}." for n, v in (("AIC", fit.aic), ("BIC", fit.bic)) if v is not None]
     digits = 2 if error else 4
     lines.append(
-        f"Log likelihood: {fit.log_likelihood:,.{digits}f}{error}, where "
+        f"Log likelihood: {fit.log_likelihood:z,.{digits}f}{error}, where "
         f"{fit.counts.ceiling:,.{digits}f} would be perfect.{''.join(criteria)}"
     )
     if model.slip is None and not fit.slip:

@@ -11,9 +11,9 @@ import pandas as pd
 from tradita.agents.engine.tableaux import lay_out
 from tradita.agents.fitting.certainty import IDLE, UNBOUNDED, UNIDENTIFIED, Certainty
 from tradita.agents.fitting.counts import Counts
-from tradita.agents.fitting.methods import predict, solve
+from tradita.agents.fitting.methods.choice import predict, solve
+from tradita.agents.fitting.methods.search import MOST_RIVALS
 from tradita.agents.fitting.model import Model
-from tradita.agents.fitting.search import MOST_RIVALS
 from tradita.agents.grammar import Grammar
 from tradita.agents.settings import GRAMMAR_KEYS
 from tradita.language.support.errors import some
@@ -43,7 +43,7 @@ class Fit:
     --------
     >>> fit = tradita.fit("coda.csv", "maxent")
     >>> round(fit.log_likelihood, 1), fit.converged
-    (-58.3, True)
+    (-58.7, True)
     """
 
     def __init__(

@@ -38,7 +38,7 @@ class GroupFit(NamedTuple):
     def in_words(self, group: str) -> str:
         told = (
             f"The group '{group}' has ranks fitted to the frequencies: log likelihood "
-            f"{self.log_likelihood:,.2f}, where {self.ceiling:,.2f} would be perfect. The fit's "
+            f"{self.log_likelihood:z,.2f}, where {self.ceiling:,.2f} would be perfect. The fit's "
             f"speech is {self.jsd:.3f} bits from the corpus."
         )
         if self.slip >= 0.0005:

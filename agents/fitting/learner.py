@@ -5,7 +5,7 @@ import numpy as np
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import ANNEALING
 from tradita.agents.fitting.counts import Counts
-from tradita.agents.fitting.methods import improve
+from tradita.agents.fitting.methods.choice import improve
 from tradita.agents.fitting.model import Model
 from tradita.agents.fitting.settings import FitSettings
 from tradita.agents.grammar import kind_of_grammar

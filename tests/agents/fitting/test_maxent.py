@@ -86,7 +86,7 @@ def test_intervals_cover_the_true_differences():
     assert len(covered) == 150 * 6 and 0.92 < np.mean(covered) < 0.98
 
 
-@pytest.mark.parametrize("row", FITS.itertuples(), ids=FITS["file"])
+@pytest.mark.parametrize("row", list(FITS.itertuples()), ids=FITS["file"])
 def test_it_reaches_the_better_reference_objective(row, corpus):
     fit = tradita.fit(corpus / row.file, "maxent", sigma=None if np.isnan(row.sigma) else row.sigma)
     best = max(row.objective_scipy, row.objective_maxent_ot)

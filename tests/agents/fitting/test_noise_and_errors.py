@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 import tradita
 from tests.helpers import CODA, counted, duels, exact_jsd, spoken_by
-from tradita.agents.fitting import monte_carlo
+from tradita.agents.fitting.methods import monte_carlo
 from tradita.language.theories import THEORIES
 
 DUEL = counted([[1, 0], [0, 1]], [200, 800])

@@ -123,7 +123,7 @@ def test_a_child_who_hears_only_peers_is_set_against_the_teachers_of_that_town()
 def test_inputs_of_different_sizes_may_be_drawn_at_random():
     scenario = tradita.Scenario(
         language={"file": CODA, "random_input": True},
-        teachers={"theory": "maxent"},
+        teachers={"theory": "maxent", "default_rank": 0},
         children={"noise": 0, "ranks": {"Max": 110}},
         rounds=0,
         replicates=20,

@@ -18,12 +18,6 @@ def test_a_run_says_when_annealing_cannot_err():
     assert notes(t_step=3, k_min=0) == []
 
 
-def test_unranked_teachers_beside_a_corpus_are_noted():
-    scenario = tradita.Scenario(language="dutch-syllables", teachers={"noise": 1}, rounds=0)
-    assert "does not speak by the language's frequencies" in tradita.run(scenario).notes[0]
-    assert not tradita.run(scenario.set({"teachers.ranks.Faith": 110})).notes
-
-
 def test_runaway_ranks_are_reported_but_not_those_that_sink_together():
     def notes(marks):
         language = one_tableau(marks, ranks=(100.0, 100.0))

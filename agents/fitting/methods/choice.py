@@ -5,10 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from tradita.agents.fitting.counts import Counts
-from tradita.agents.fitting.maxent import climb, predict_exactly
+from tradita.agents.fitting.methods.maxent import climb, predict_exactly
+from tradita.agents.fitting.methods.monte_carlo import (
+    climb_by_samples,
+    flat_ranks,
+    predict_by_sample,
+)
+from tradita.agents.fitting.methods.search import MAX_CONSTRAINTS, predict_without_noise, search
 from tradita.agents.fitting.model import Model, Prediction, Solution
-from tradita.agents.fitting.monte_carlo import climb_by_samples, flat_ranks, predict_by_sample
-from tradita.agents.fitting.search import MAX_CONSTRAINTS, predict_without_noise, search
 from tradita.agents.fitting.settings import FitSettings
 
 
