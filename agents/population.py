@@ -34,7 +34,7 @@ from tradita.language.language import Language
 _FOR_EACH_AGENT = (
     *("traits", "ranks", "earlier_ranks", "history", "streams", "heard_inputs", "heard_forms"),
 )
-MATCHING_SAMPLE = 10_000  # utterances for each input, to find the error rate that slips must match
+MATCHING_SAMPLE = 10_000  # the error rate that slips must match is as sure as from so many
 
 
 def ragged(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -245,6 +245,9 @@ class Population:
             return
         rows, inputs = rows[matched], inputs[matched]
         keys = streams.key(self.keys[rows], streams.FIRST_GRAMMAR, 2**32)
+        # The inputs' sampling errors average out, so each needs fewer where they are many.
+        usual = self.language.frequencies[inputs[0]]
+        sample = max(round(MATCHING_SAMPLE * (usual @ usual) / usual.sum() ** 2), 100)
 
         def errors(production: int, slip: float) -> np.ndarray:
             traits = self.traits.copy()
@@ -255,7 +258,7 @@ class Population:
             )
             speakers = self.views[CURRENT]._replace(traits=traits)
             shares, asked = self.speech(
-                rows, inputs, keys, MATCHING_SAMPLE, EXACT_IF_CHEAP, ERRORS, speakers
+                rows, inputs, keys, sample, EXACT_IF_CHEAP, ERRORS, speakers
             )
             by_input = np.add.reduceat(shares[:, 1:].sum(axis=1), asked["first"])
             return (by_input.reshape(inputs.shape) * self.language.frequencies[inputs]).sum(axis=1)

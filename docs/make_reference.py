@@ -12,6 +12,7 @@ from tradita.environment.settings import (
     Convergence,
     EdgeColumns,
     Event,
+    FromTypology,
     Measure,
     Network,
 )
@@ -34,6 +35,7 @@ SECTIONS: dict[str, type[Section]] = {
     "`[convergence]`": Convergence,
     "`[acquisition]`": Acquisition,
     "`[ages]`": Ages,
+    "`[typology]`": FromTypology,
     "`[[events]]`": Event,
     "`[report]`": Report,
     "`report.outcome`, as a table": Outcome,

@@ -10,13 +10,16 @@ import networkx as nx
 import numpy as np
 
 from tradita.agents.engine import streams
-from tradita.agents.fitting.fitted_groups import resolve_and_fit
+from tradita.agents.fitting.fitted_groups import kind_of_group, resolve_and_fit
 from tradita.agents.groups import (
+    RANK_KEYS,
     ResolvedGroup,
     check_succession,
     default_production,
 )
-from tradita.agents.settings import MAX_AGENTS
+from tradita.agents.settings import MAX_AGENTS, Group
+from tradita.agents.typology.founding import founding_ranks, typology_for
+from tradita.agents.typology.typology import Typology
 from tradita.environment.change import events
 from tradita.environment.change.roster import Roster
 from tradita.environment.network import graphs, seating
@@ -25,10 +28,11 @@ from tradita.environment.network.graph_files import read_graph
 from tradita.environment.network.membership import Member, fit_to_graph, named_groups
 from tradita.environment.network.wiring import Wiring
 from tradita.environment.saved_grammars import SavedGrammars
-from tradita.environment.settings import DRAWN_KINDS, EdgeColumns, Setup
+from tradita.environment.settings import DRAWN_KINDS, EdgeColumns, FromTypology, Setup
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, at, refuse_above
 from tradita.language.support.plugins import load_plugin
+from tradita.language.tableau import Names
 
 LEAST_THRESHOLD = 1e-5  # that a bound from samples can reach
 MAX_ROWS = 300_000_000  # recorded by one replicate
@@ -47,6 +51,7 @@ class Plan:
     graph: nx.Graph | None  # the user's own
     pinned: np.ndarray  # each of its nodes' group, or -1
     own_measures: dict[str, OwnMeasure]
+    typology: Typology | None  # if the founders speak one of its languages
 
     @cached_property
     def place_groups(self) -> np.ndarray:
@@ -75,6 +80,12 @@ class Plan:
         """The first replicate's roster after the last event, and the notes on the events."""
         roster = self.roster([1])
         return roster, events.rehearse(roster)
+
+    @property
+    def start(self) -> int:
+        """The founders' language, by its position in the typology."""
+        asked = self.setup.typology
+        return _start_in(self.typology, asked) if self.typology and asked else 0
 
     @property
     def fit_notes(self) -> list[str]:
@@ -237,6 +248,8 @@ def make_plan(
     if not language.frequencies.any():
         raise TraditaError("language: every input has frequency 0, so there is nothing to say")
     members = named_groups(setup)
+    with at("typology"):
+        typology = _found_by_typology(setup, members, language)
     saved: dict[str, SavedGrammars] = {}
     for g, (group, teacher) in enumerate(members):
         if folder := group.population:
@@ -274,10 +287,38 @@ def make_plan(
     for name, asked in setup.measure.own.items():
         with at(f"the measure {name}"):
             own[name] = _own_measure(asked, language)
-    plan = Plan(setup, source, language, tuple(groups), graph, pinned, own)
+    plan = Plan(setup, source, language, tuple(groups), graph, pinned, own, typology)
     _check_communities(plan)
     _check(plan)
     return plan
+
+
+def _start_in(typology: Typology, asked: FromTypology) -> int:
+    return Names("language", (it.label for it in typology.distinct))[(asked.start or ["L1"])[0]]
+
+
+def founders_typology(setup: Setup, language: Language) -> Typology:
+    theories = [kind_of_group(group, language)["theory"] for group in setup.teachers or [Group()]]
+    typologies = [typology_for(language, theory) for theory in theories]
+    if any(other is not typologies[0] for other in typologies):
+        raise TraditaError("the teachers must all have ranks, or all have weights")
+    return typologies[0]
+
+
+def _found_by_typology(setup: Setup, members: list[Member], language: Language) -> Typology | None:
+    """Give the teachers among these groups the ranks of the language that the run starts from."""
+    if setup.typology is None:
+        return None
+    typology = founders_typology(setup, language)
+    start = typology.distinct[_start_in(typology, setup.typology)]
+    for g, (group, teacher) in enumerate(members):
+        if teacher:
+            if group.given(*RANK_KEYS) or group.production == "corpus":
+                raise TraditaError("it gives the teachers their ranks, so they can have no others")
+            theory = kind_of_group(group, language)["theory"]
+            ranks = founding_ranks(start, theory, setup.typology.spacing)
+            members[g] = group.model_copy(update={"ranks": ranks}), teacher
+    return typology
 
 
 def _own_measure(asked: Any, language: Language) -> OwnMeasure:

@@ -233,6 +233,22 @@ class Ages(Section):
         return self
 
 
+class FromTypology(Section):
+    spacing: float = Field(
+        10.0,
+        gt=0,
+        le=1000,
+        description="How far apart the founders' strata start. Under weights, a winner's lead.",
+    )
+    start: Annotated[
+        list[str] | None, BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
+    ] = Field(
+        None,
+        min_length=1,
+        description="The labels of the languages to start from. By default, all.",
+    )
+
+
 class Event(Section):
     name: str | None = Field(None, description="What figures and keys call the event.")
     generation: int = Field(1, ge=1, description="When it happens.")
@@ -284,6 +300,7 @@ class Setup(Section):
     convergence: Convergence = Convergence()
     acquisition: Acquisition = Acquisition()
     ages: Ages | None = None
+    typology: FromTypology | None = None
     events: Annotated[list[Event], _one_or_more, Field(max_length=MAX_EVENTS)] = Field([])
 
     def __init__(self, /, **settings: Any) -> None:

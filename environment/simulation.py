@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import CURRENT, ROUND_START
@@ -26,6 +27,7 @@ from tradita.environment.measures.convergence.criterion import (
     test_learners,
 )
 from tradita.environment.measures.divergence import FLOOR_PAIRS
+from tradita.environment.measures.languages import language_shares
 from tradita.environment.measures.observation import Moment, observe
 from tradita.environment.measures.precise import pooled_divergence
 from tradita.environment.measures.recorder import Recorder
@@ -203,6 +205,12 @@ class Simulation:
             return np.full(len(replicates), np.nan)
         return pooled_divergence(self.batch, pair, self.turnover.next_teachers(), replicates)
 
+    def language_shares(self) -> pd.Series | None:
+        """Give the next teachers' shares by replicate and language, if there is a typology."""
+        if (typology := self.batch.plan.typology) is None:
+            return None
+        return language_shares(self.batch, typology, self.turnover.next_teachers())
+
     def _next_generation(self) -> None:
         self.generation, self.round = self.generation + 1, 0
         self.running[:] = True
@@ -341,6 +349,12 @@ class Simulation:
         self._error_rates[:, ending] += np.nan_to_num(rates[ending]), ~np.isnan(rates[ending])
         if not setup.ages or self.generation == setup.generations:
             self.acquisition.record(rows, self.moment)
+        if (shares := self.language_shares()) is not None:
+            replicates, languages = map(np.array, zip(*shares.loc[ending].index, strict=True))
+            own = shares.loc[ending].to_numpy()
+            self.recorder.add(
+                "chains", self.moment, replicates * batch.size, language=languages, share=own
+            )
         if setup.generations > 1 and setup.measure.sample:
             change = self.pooled(CHANGE, ending)
             self.recorder.add("change", self.moment, rows[:: batch.size], jsd_change=change)

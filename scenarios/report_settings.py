@@ -8,6 +8,8 @@ from tradita.environment.measures.catalogue import (
     FACTS_OF_A_RUN,
     MEASURES,
     OUTCOMES,
+    STABILITY,
+    START,
     TIMES,
     in_group,
 )
@@ -19,9 +21,17 @@ from tradita.language.support.sections import Section, keyword
 
 FIGURES = (
     *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),
-    *("shares", "drift", "transitions", "preferences", "groups"),
+    *("shares", "drift", "transitions", "preferences", "groups", "fates", "flows"),
 )
-_TAKEN = {*(LINES["agents"].names or ()), *OUTCOMES, *FACTS_OF_A_RUN, "condition", "judged"}
+_TAKEN = {
+    *(LINES["agents"].names or ()),
+    *OUTCOMES,
+    *FACTS_OF_A_RUN,
+    "condition",
+    "judged",
+    STABILITY,
+    START,
+}
 
 
 class Outcome(Section):
@@ -62,7 +72,8 @@ class Report(Section):
     outcome: Outcome = Field(
         Outcome(measure="jsd"),
         description=f"What a sweep's figures and tests compare. By default `jsd`. One of: "
-        f"{', '.join(OUTCOMES)}; a name in `measure.own`; or the table below.",
+        f"{', '.join(OUTCOMES)}; `stability`, with a `[typology]`; a name in `measure.own`; "
+        "or the table below.",
     )
     figure: Annotated[str | None, keyword("figure", *FIGURES)] = Field(
         None, description=f"The figure that comes first: {', '.join(FIGURES)}."
@@ -92,7 +103,7 @@ def check_measures(plan: Plan, outcome: Outcome) -> None:
             raise TraditaError(
                 f"measure.own: '{name}' should start with a letter, and be no other column's name"
             )
-    if outcome.of_agents not in (*OUTCOMES, *own):
+    if outcome.of_agents not in (*OUTCOMES, *own, *[STABILITY] * bool(plan.typology)):
         with at("report.outcome"):
             raise unknown("outcome", outcome.of_agents, [*OUTCOMES, *own])
     for name in plan.setup.measure.by_group:

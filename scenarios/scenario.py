@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PrivateAttr, field_validator
 
-from tradita.environment.plan import Plan, make_plan
+from tradita.environment.measures.catalogue import START
+from tradita.environment.plan import Plan, founders_typology, make_plan
 from tradita.environment.settings import Setup
 from tradita.language.builtin import BUILTIN_LANGUAGES
 from tradita.language.language import Language
@@ -221,7 +222,9 @@ class Scenario(Setup):
     @property
     def swept(self) -> list[str]:
         """The columns that tell the cells apart."""
-        return ["condition"] * bool(self.conditions) + list(self.sweep)
+        return (
+            ["condition"] * bool(self.conditions) + list(self.sweep) + [START] * bool(self.typology)
+        )
 
     def variations(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """List the cells of the sweep.
@@ -236,7 +239,27 @@ class Scenario(Setup):
         >>> tradita.Scenario(language="strings", sweep={"rounds": [1, 2]}).variations()
         [({'rounds': 1}, {'rounds': 1}), ({'rounds': 2}, {'rounds': 2})]
         """
-        count = math.prod(map(len, self.sweep.values())) * max(len(self.conditions), 1)
+        return self._variations(_Languages())
+
+    def _starts(self, languages: _Languages) -> list[str]:
+        """Label the languages of the typology that the chains start from."""
+        if self.typology is None:
+            return []
+        varied = [*self.sweep, *(key for condition in self.conditions for key in condition)]
+        for key in varied:
+            if key.startswith(("language", "typology.start")) and key != "language.neighbours":
+                raise TraditaError(f"{key} cannot vary, because all cells share one typology")
+        with at("language"):
+            language = languages.of(self.language)[1]
+        with at("typology"):
+            known = [it.label for it in founders_typology(self, language).distinct]
+        return list(dict.fromkeys(self.typology.start or known))
+
+    def _variations(self, languages: _Languages) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        starts = self._starts(languages)
+        count = math.prod(
+            max(len(axis), 1) for axis in (*self.sweep.values(), self.conditions, starts)
+        )
         refuse_above(MAX_CELLS, count, "cells")
         axes = []
         if self.conditions:
@@ -249,6 +272,8 @@ class Scenario(Setup):
             axes.append(
                 list(zip(_labels(key, values), ({key: value} for value in values), strict=True))
             )
+        if starts:
+            axes.append([(label, {"typology.start": label}) for label in starts])
         return [
             (
                 dict(zip(self.swept, (label for label, _ in choice), strict=True)),
@@ -271,9 +296,13 @@ class Scenario(Setup):
         """
         languages = _Languages()
         with at(self._source):
-            variations = self.variations()
+            variations = self._variations(languages)
             refuse_above(MAX_RUNS, len(variations) * self.replicates, "runs (cells × replicates)")
             cells = [self._cell(labels, keys, languages) for labels, keys in variations]
+            if len({cell.plan.typology.theory for cell in cells if cell.plan.typology}) > 1:
+                raise TraditaError(
+                    "typology: the teachers of all cells must have ranks, or weights"
+                )
             check_sweep(cells, self.sweep, self.conditions)
             return cells
 
@@ -296,10 +325,10 @@ class Scenario(Setup):
         <Language dutch-syllables: 9 inputs, 81 candidates, 5 constraints>
         """
         with at(self._source):
-            labels, keys = self.variations()[0]
+            labels, keys = self._variations(languages := _Languages())[0]
             if graph is not None:
                 keys |= {"network.graph": graph}
-            return self._cell(labels, keys, _Languages()).plan
+            return self._cell(labels, keys, languages).plan
 
     def _cell(self, labels: dict[str, Any], keys: dict[str, Any], languages: _Languages) -> Cell:
         settings = {k: v for k, v in self.settings(defaults=False).items() if k not in _STUDY_KEYS}
@@ -332,6 +361,7 @@ def scenario_of_language(source: LanguageSource) -> Scenario:
     if builtin or isinstance(source, Language | pd.DataFrame):
         return Scenario(language=source)
     scenario = as_scenario(source)
+    scenario = scenario.set({"typology": None}) if scenario.typology else scenario
     return scenario.set(scenario.variations()[0][1]) if scenario.swept else scenario
 
 

@@ -46,6 +46,10 @@ def calls():
         "fit": (tradita.fit, {"source": language, "theory": "maxent"}),
         "compare_fits": (tradita.compare_fits, {"source": replace(language, theory="maxent")}),
         "write_fit": (tradita.write_fit, {"fit": tradita.fit(language, "maxent"), "folder": "fit"}),
+        "typology": (tradita.typology, {"source": language}),
+        "check_winners": (tradita.check_winners, {"source": "dutch-syllables"}),
+        "Typology.grammar": (tradita.typology(language).grammar, {"label": "L1"}),
+        "Results.fates": (tradita.run(scenario.set({"typology": {}})).fates, {}),
         "read_graph": (tradita.read_graph, {"path": FILES / "matrix.csv"}),
         "read_language": (tradita.read_language, {"source": CODA}),
         "write_language": (tradita.write_language, {"language": language, "path": "it.csv"}),
@@ -89,7 +93,7 @@ def calls():
 
 
 # Tradita alone makes these. test_extremes tries a scenario's keys, and `serve` never returns.
-OTHERS = {"Fit", "Update", "TraditaError", "Results", "Scenario", "serve", "view"}
+OTHERS = {"Fit", "Typology", "Update", "TraditaError", "Results", "Scenario", "serve", "view"}
 TAKING_ARGUMENTS = [
     name
     for name, it in PUBLIC.items()

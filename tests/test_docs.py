@@ -15,7 +15,9 @@ PAGES = sorted((ROOT / "docs").glob("*.md"))
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["tutorial", "results", "extending", "mesa", "fitting"])
+@pytest.mark.parametrize(
+    "page", ["tutorial", "results", "extending", "mesa", "fitting", "typology"]
+)
 def test_a_page_runs_as_written(page, cli):
     names, blocks = {}, BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8"))
     assert blocks

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tradita.agents.fitting.fit import Fit as Fit
     from tradita.agents.grammar import Grammar as Grammar
     from tradita.agents.learning.rules import Update as Update
+    from tradita.agents.typology.typology import Typology as Typology
     from tradita.environment.community import Community as Community
     from tradita.environment.network.graph_files import read_graph as read_graph
     from tradita.fit_report import write_fit as write_fit
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from tradita.scenarios.running.runner import run as run
     from tradita.scenarios.running.speak import speak as speak
     from tradita.scenarios.scenario import Scenario as Scenario
+    from tradita.scenarios.typology import check_winners as check_winners
+    from tradita.scenarios.typology import typology as typology
     from tradita.serving import serve as serve
     from tradita.serving import view as view
 
@@ -45,6 +48,7 @@ _HOMES = {
     "agents.fitting.fit": ("Fit",),
     "agents.grammar": ("Grammar",),
     "agents.learning.rules": ("Update",),
+    "agents.typology.typology": ("Typology",),
     "environment.community": ("Community",),
     "environment.network.graph_files": ("read_graph",),
     "fit_report": ("write_fit",),
@@ -59,6 +63,7 @@ _HOMES = {
     "scenarios.running.runner": ("results_of", "run"),
     "scenarios.scenario": ("Scenario",),
     "scenarios.running.speak": ("speak",),
+    "scenarios.typology": ("check_winners", "typology"),
     "serving": ("serve", "view"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]

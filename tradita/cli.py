@@ -164,7 +164,10 @@ def run(
     if results.settings.get("report", {}).get("figure") == "fit":
         for listing in wording.fit_listings(results):
             terminal.show(listing)
-    if study.runs > 1 and len((listing := wording.outcome_listing(results)).table):
+    if chains := wording.typology_listings(results):
+        for listing in chains[:2]:
+            terminal.show(listing)
+    elif study.runs > 1 and len((listing := wording.outcome_listing(results)).table):
         terminal.show(listing)
     if results.manifest.replicates > 1 and 0 < len(results.comparisons) <= 12:
         terminal.show(wording.comparison_listing(results))
@@ -293,6 +296,41 @@ def fit(
         terminal.say(f"Note: {note}")
     if out:
         terminal.say(f"Report: {page}")
+
+
+@app.command()
+def typology(
+    source: Tableaux,
+    theory: Annotated[str, typer.Option(metavar="ot|hg", help="Hierarchies, or weights.")] = "ot",
+    sample: Annotated[
+        int | None, typer.Option(metavar="N", help="Draw N grammars, in place of a full search.")
+    ] = None,
+    winners: Annotated[
+        bool, typer.Option("--winners", help="Only say whether a grammar gives the file's winners.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the table of languages as CSV.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    settings: Settings = None,
+    force: Force = False,
+    frequencies: Frequencies = None,
+    a_priori: APriori = None,
+    sheet: Sheet = None,
+    column: Column = None,
+) -> None:
+    """List every language that the constraints allow, and check the file's own winners."""
+    from tradita import typologies
+
+    if winners and (sample or out):
+        raise TraditaError("--winners lists no languages, so it takes neither --sample nor --out")
+    _refuse_other_keys(settings, "language", "seed")
+    files: dict[str, object] = {"frequencies": frequencies, "a_priori": a_priori}
+    scenario = _scenario(source, settings, sheet, column, files)
+    if winners:
+        typologies.show_winners(scenario, theory, as_json)
+    else:
+        typologies.show_typology(scenario, theory, sample, as_json, out, force)
 
 
 @app.command()

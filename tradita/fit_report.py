@@ -62,8 +62,8 @@ def findings(comparison: Comparison) -> list[str]:
         f"{inputs}{prior}."
     )
     error = f" ± {fit.monte_carlo_error:.2g}" if fit.monte_carlo_error else ""
-    criteria = [f" {n} {v:,.4f}." for n, v in (("AIC", fit.aic), ("BIC", fit.bic)) if v is not None]
-    digits = 2 if error else 4
+    digits, named = 2 if error else 4, {"AIC": fit.aic, "BIC": fit.bic}
+    criteria = [f" {name} {v:,.{digits}f}." for name, v in named.items() if v is not None]
     lines.append(
         f"Log likelihood: {fit.log_likelihood:z,.{digits}f}{error}, where "
         f"{fit.counts.ceiling:,.{digits}f} would be perfect.{''.join(criteria)}"
@@ -85,7 +85,7 @@ def listings(comparison: Comparison) -> list[Listing]:
     if _compares(comparison):
         held_out = " held_out is the log likelihood of what was held out; higher is better."
         caption = "A lower AIC or BIC is better." + held_out * ("held_out" in comparison.table)
-        found.append(Listing(comparison.table, "Models", caption))
+        found.append(Listing(comparison.table, "Models", caption, decimals=2))
     caption = "p allows for the bound at 0, and is an upper limit where several weights are added."
     found.append(Listing(comparison.tests, "Likelihood-ratio tests", caption))
     what = "Ranks" if fit.model.theory.ordinal else "Weights"
@@ -95,7 +95,7 @@ def listings(comparison: Comparison) -> list[Listing]:
     caption = "Each constraint beside the next one below from which its distance is known."
     if fit.model.only_differences_count or fit.constraints["low"].isna().any():
         found.append(Listing(nearest, "Differences", caption))
-    found.append(Listing(fit.profile, "Speeds", "The best fit at each speed."))
+    found.append(Listing(fit.profile, "Speeds", "The best fit at each speed.", decimals=2))
     if fit.model.goes_by_order:
         orders = (
             row.sort_values(ascending=False).index

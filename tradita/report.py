@@ -15,10 +15,11 @@ import pyarrow as pa
 from matplotlib import rc_context
 
 from tradita import wording
+from tradita.environment.measures.catalogue import START
 from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.files import already_exists, reported, write_file
-from tradita.plots import community, generations, network, sweeps
+from tradita.plots import community, generations, network, sweeps, typology
 from tradita.plots.style import QUIET, Plot, cell_name
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.storage.folder import refuse_if_used
@@ -29,7 +30,8 @@ from tradita.wording import Listing
 REPORT = "report.html"
 _LISTED_ROWS, _DPI = 400, 150
 
-_OF_OUTCOMES = (sweeps.outcome, sweeps.heatmap, sweeps.survival)  # these are never cut
+_OF_TYPOLOGIES = (typology.fates, typology.flows)
+_OF_OUTCOMES = (*_OF_TYPOLOGIES, sweeps.outcome, sweeps.heatmap, sweeps.survival)  # never cut
 _OF_ALL_CELLS = (
     *_OF_OUTCOMES,
     *(generations.groups, generations.shares, generations.drift),
@@ -53,7 +55,9 @@ class Text(NamedTuple):
 def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
     first = results.settings.get("report", {}).get("figure")
     cell = cell_name(results.swept, list(results.first_cell.values()))
-    for draw in sorted(_OF_ALL_CELLS + _OF_ONE_CELL, key=lambda draw: draw.__name__ != first):
+    # The other figures would show a few of a typology's many cells, as if they were the study.
+    chosen = _OF_TYPOLOGIES if START in results.swept else _OF_ALL_CELLS + _OF_ONE_CELL
+    for draw in sorted(chosen, key=lambda draw: draw.__name__ != first):
         if not (plot := draw(results)):
             continue
         # A figure may travel alone, so it says itself if it shows only part of the results.
@@ -111,7 +115,7 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
     >>> tradita.write_report(results, "report").name
     'report.html'
     """
-    listings = wording.fit_listings(results)
+    listings = wording.fit_listings(results) + wording.typology_listings(results)
     if len(results.outcomes) > 1:
         listings.append(wording.outcome_listing(results))
     if results.manifest.replicates > 1 and len(results.comparisons):
@@ -218,7 +222,7 @@ def _table(listing: Listing) -> dict[str, Any]:
         "caption": listing.caption + cut,
         "columns": [(name, table[name].dtype.kind in "if") for name in table],
         "rows": [
-            list(map(wording.cell_text, row))
+            [wording.cell_text(value, listing.decimals) for value in row]
             for row in table.head(_LISTED_ROWS).itertuples(index=False)
         ],
     }

@@ -107,7 +107,7 @@ def show(listing: "Listing", most: int | None = 80) -> None:
             name, justify="right" if frame[name].dtype.kind in "if" else "left", overflow="fold"
         )
     for row in frame.iloc[:most].itertuples(index=False):
-        table.add_row(*map(cell_text, row))
+        table.add_row(*(cell_text(value, listing.decimals) for value in row))
     console.print(f"\n{listing.title}. {listing.caption}", soft_wrap=True)
     console.print(table)
     if most and len(frame) > most:

@@ -2,23 +2,28 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from tradita.environment.measures.catalogue import TIMES
+from tradita.environment.measures.catalogue import START, TIMES
 from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.analysis.statistics import by_cell
 
 
 class Listing(NamedTuple):
     table: pd.DataFrame
     title: str
     caption: str
+    decimals: int | None = None  # for numbers of 10 or more, where small differences matter
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: Any, decimals: int | None = None) -> str:
     if pd.isna(value):
         return ""
     if not isinstance(value, float):
         return str(value)
+    if decimals and abs(value) >= 10:
+        return f"{value:,.{decimals}f}"
     if abs(value) >= 1000:
         return f"{value:,.0f}"
     return f"{value:.4g}" if abs(value) >= 10 else f"{value:.3g}"
@@ -40,8 +45,10 @@ def _bits(jsd: float) -> str:
 
 
 def findings(results: Results) -> list[str]:
-    """Tell the story of a run that has one cell."""
+    """Tell the story of a run that has one cell, or of the chains from a typology."""
     outcomes = results.outcomes
+    if START in results.swept:
+        return _typology_findings(results)
     if results.swept or outcomes["jsd"].isna().all():
         return []
     mean, lines = outcomes.mean(numeric_only=True), []
@@ -72,6 +79,62 @@ def findings(results: Results) -> list[str]:
     if results.excerpt:
         lines.append(f"Any starting JSD, likelihood or learned form is from {results.excerpt}.")
     return lines
+
+
+def _typology_findings(results: Results) -> list[str]:
+    found, keys = results.fates(), [key for key in results.swept if key != START]
+    spacing, ranked = results.settings["typology"].get("spacing"), "r_volume" in results.typology
+    apart = "strata start {} apart" if ranked else "weights give each winner a margin of {}"
+    lines = [
+        f"{counted(results.manifest.replicates, 'chain')} started from each of "
+        f"{counted(results.outcomes[START].nunique(), 'language')}. The founders' "
+        f"{apart.format(f'{spacing:g}' if spacing else 'the swept spacing')}. A learner's language "
+        "is what her last ranks give without noise or errors."
+    ]
+    for labels, rows in by_cell(found.languages, keys)[:8]:
+        cell, top = ", ".join(map(str, labels)), rows.loc[rows["share"].idxmax()]
+        volume = f", beside an r-volume of {top['r_volume']:.0%}" * bool(pd.notna(top["r_volume"]))
+        lines.append(
+            f"{f'{cell}: ' * bool(cell)}{rows['first_step'].mean():.0%} of the first learners keep "
+            f"their language, and {rows['stability'].mean():.0%} of the last. The commonest at the "
+            f"end is {top['language']}, with {top['share']:.0%}{volume}."
+        )
+    return lines
+
+
+def typology_listings(results: Results) -> list[Listing]:
+    if START not in results.swept:
+        return []
+    found, keys = results.fates(), [key for key in results.swept if key != START]
+    spelled = results.typology.drop(columns=keys).drop_duplicates(START)
+    table = found.languages.dropna(axis=1, how="all")
+    for name in "first_step", "stability", "share":
+        ends = table.pop(f"{name}_low") if f"{name}_low" in table else table[name] * np.nan
+        highs = table.pop(f"{name}_high") if f"{name}_high" in table else ends
+        table[name] = list(map(_with_interval, table[name], ends, highs))
+    listings = [
+        Listing(
+            table,
+            "The fate of each language",
+            "first_step is the share of the first learners who keep it, and stability that of the "
+            "last. share is of all the chains at the end. Intervals are 95%.",
+        ),
+        Listing(
+            spelled.rename(columns={START: "language"}),
+            "The languages",
+            "With the winner for each input on which they differ.",
+        ),
+    ]
+    if results.manifest.replicates > 1 and len(found.differences):
+        columns = ["a", "b", "where", "b_minus_a", "low", "high", "p_holm"]
+        caption = "Each language's share of all chains, replicate against the same replicate."
+        listings.append(Listing(found.differences[columns], "Differences in share", caption))
+    return listings
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    interval = "" if pd.isna(low) else f" ({low:.2f}–{high:.2f})"
+    return "" if pd.isna(value) else f"{value:.2f}{interval}"
 
 
 def fit_listings(results: Results) -> list[Listing]:

@@ -102,6 +102,9 @@ OUTCOMES = {
     "heard_to_converge": "Utterances until convergence",
     "updates_to_converge": "Updates until convergence",
 }
+# With a typology, an outcome: the share of the last learners who have the founders' language.
+STABILITY = "stability"
+START = "start"  # the swept column that names that language
 # The columns of `outcomes` that are not compared. Any that is in neither list is the user's own.
 FACTS_OF_A_RUN = ("replicate", "last_round", "converged", "ranks_ran_away")
 

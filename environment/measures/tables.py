@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from tradita.agents.production.error_kinds import KINDS
+from tradita.agents.typology.founding import OTHER
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.measures.catalogue import MEASURES
 
@@ -41,6 +42,7 @@ _COLUMNS = {
         *(*_WHO, ("speaker", "i4"), ("input", "i4"), ("form", "i4"), ("kind", "i1")),
         *(("heard_form", "i4"), ("own_form", "i4"), ("updated", "?")),
     ],
+    "chains": [*_WHEN, ("language", "i4"), ("share", "f8")],
     "events": [*_WHEN, ("event", "i4")],
 }
 LINES = {table: np.dtype(columns) for table, columns in _COLUMNS.items()}
@@ -92,6 +94,8 @@ def _labels(batch: ReplicateBatch, table: str, column: str) -> Sequence[str] | N
         return batch.nodes
     if column == "group":
         return [str(group.settings.name) for group in batch.roster.groups]
+    if column == "language" and batch.plan.typology:
+        return [*(it.label for it in batch.plan.typology.distinct), OTHER]
     if column == "item":
         return language.constraints + language.inputs
     labels: dict[str, Sequence[str]] = {

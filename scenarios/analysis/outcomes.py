@@ -1,10 +1,11 @@
 """Each replicate's result in one row: the unit of every statistic."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from tradita.environment.batch import ReplicateBatch
-from tradita.environment.measures.catalogue import MEASURES, TIMES, Divergence, in_group
+from tradita.environment.measures.catalogue import MEASURES, STABILITY, TIMES, Divergence, in_group
 from tradita.environment.measures.verdicts import mean_by_replicate
 from tradita.environment.simulation import Simulation
 
@@ -48,6 +49,9 @@ def outcomes(simulation: Simulation) -> pa.Table:
     arrays["ranks_ran_away"] = _ran_away(simulation)
 
     own = {name: _known_mean(batch, rows, judged[name]) for name in batch.plan.own_measures}
+    if (shares := simulation.language_shares()) is not None:
+        kept = pd.MultiIndex.from_product([range(count), [batch.plan.start]])
+        own[STABILITY] = shares.reindex(kept, fill_value=0.0).to_numpy()
     groups = np.array([group.settings.name for group in batch.roster.groups])[judged["group"]]
     for name in setup.measure.by_group:
         for group in batch.plan.judged_groups:

@@ -14,11 +14,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tradita.environment.measures.catalogue import TIMES
+from tradita.environment.measures.catalogue import START, TIMES
 from tradita.environment.measures.tables import plain
 from tradita.language.support.arguments import Count, FilePath, checked
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.scenarios.analysis import likelihood, statistics, transmission
+from tradita.scenarios.analysis.fates import Fates, fates
 from tradita.scenarios.analysis.likelihood import Likelihood
 from tradita.scenarios.report_settings import Report
 from tradita.scenarios.storage import format_1
@@ -36,7 +37,17 @@ from tradita.scenarios.storage.table_files import FORMATS
 
 # As much of any table as the command line loads: to draw it, or only to print a summary.
 DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
-_SMALL = ("outcomes", "summary", "comparisons", "network", "corpus", "events", "fitted")
+_SMALL = (
+    "outcomes",
+    "summary",
+    "comparisons",
+    "network",
+    "corpus",
+    "events",
+    "fitted",
+    "typology",
+    "chains",
+)
 _ASKED_BY = {
     "utterances": "measure.utterances = true",
     "acquisition": "acquisition.threshold or acquisition.constraint",
@@ -47,6 +58,7 @@ _ASKED_BY = {
     "change": "several generations, and measure.sample above 0",
     "lineage": "several generations, or [ages]",
     "fitted": 'a group with ranks = "fitted"',
+    **dict.fromkeys(("typology", "chains"), "[typology]"),
     "events": "[[events]], or a change by a script",
     "final_grammars": "a scenario with no sweep",
 }
@@ -240,6 +252,8 @@ class Results:
     founders = property(lambda self: self.table("founders"), doc="Their speech at round 0.")
     corpus = property(lambda self: self.table("corpus"), doc="The language's counts of forms.")
     fitted = property(lambda self: self.table("fitted"), doc="The ranks that were fitted to it.")
+    typology = property(lambda self: self.table("typology"), doc="The languages, spelled out.")
+    chains = property(lambda self: self.table("chains"), doc="Their shares in each generation.")
     change = property(lambda self: self.table("change"), doc="jsd_change in each generation.")
     lineage = property(lambda self: self.table("lineage"), doc="Who followed whom.")
     final_grammars = property(lambda self: self.table("final_grammars"), doc="What is handed on.")
@@ -378,7 +392,8 @@ class Results:
         Returns
         -------
         Transitions
-            `counts`, the `matrix` of shares, and its `stationary` distribution.
+            `counts`, and the `matrix` of shares. Its `stationary` distribution is empty unless the
+            chains are seen to have no memory; `check` says what was found.
 
         Examples
         --------
@@ -388,6 +403,30 @@ class Results:
         """
         labelled = transmission.languages(self.cell("forms", labels), [])
         return transmission.transitions(labelled, self.cell("agents", labels))
+
+    @checked
+    def fates(self, generation: Count | None = None) -> Fates:
+        """Say what became of each language of the typology, in the chains that started from it.
+
+        Parameters
+        ----------
+        generation : int, optional
+            By default, the last.
+
+        Returns
+        -------
+        Fates
+            The tables `languages`, `flows` and `differences`.
+
+        Examples
+        --------
+        >>> scenario = tradita.Scenario(language="coda.csv", typology={}, generations=2, rounds=5)
+        >>> tradita.run(scenario).fates().languages["stability"].tolist()
+        [1.0, 1.0, 1.0]
+        """
+        if START not in self.swept:
+            raise TraditaError("these results are not of chains from each language. See [typology]")
+        return fates(self.chains, self.typology, self.swept, generation)
 
     @checked
     def fit(self, labels: dict[str, Any] | None = None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tradita.environment.measures.catalogue import FACTS_OF_A_RUN, MEASURES, OUTCOMES, TIMES
+from tradita.environment.measures.catalogue import FACTS_OF_A_RUN, MEASURES, OUTCOMES, START, TIMES
 
 QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9}
 STATISTICS = ("mean", "mean_low", "mean_high", *QUANTILES, "median_low", "median_high", "censored")
@@ -113,7 +113,8 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
     """Test each two cells that differ in one key, replicate against the same replicate."""
     cells = dict(by_cell(outcomes, swept))
     rows = []
-    for k, key in enumerate(swept):
+    # Each language of a typology is a study of its own, and no level of a treatment.
+    for k, key in (pair for pair in enumerate(swept) if pair[1] != START):
         levels = list(dict.fromkeys(labels[k] for labels in cells))
         pairs = (
             itertools.combinations(levels, 2)

@@ -9,6 +9,7 @@ import pandas as pd
 from tradita.language.support.errors import TraditaError, refuse_above
 
 MAX_LANGUAGES = 2000
+_LEAST_EVIDENCE, _MOST_STEPS, _SHUFFLES = 30, 20_000, 199  # for the test of memory
 
 
 class Transitions(NamedTuple):
@@ -17,6 +18,11 @@ class Transitions(NamedTuple):
     counts: pd.DataFrame
     matrix: pd.DataFrame
     stationary: pd.Series
+
+    @property
+    def check(self) -> str:
+        """Why the stationary distribution may stand for the long run, or why it is empty."""
+        return self.stationary.attrs["check"]
 
 
 def languages(forms: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
@@ -43,8 +49,9 @@ def transitions(labelled: pd.DataFrame, agents: pd.DataFrame) -> Transitions:
     teachers = teachers.sort_values("generation", kind="stable").drop_duplicates(
         ["replicate", "agent"], keep="last"
     )
-    successors = teachers.groupby(["replicate", "node"])["language"].shift(-1)
-    steps = teachers.assign(language_next=successors).dropna(subset="language_next")
+    chains = teachers.groupby(["replicate", "node"])["language"]
+    steps = teachers.assign(language_next=chains.shift(-1), earlier=chains.shift(1))
+    steps = steps.dropna(subset="language_next")
     if steps.empty:
         raise TraditaError(
             "transitions need a place that has had two teachers at generations' ends"
@@ -65,4 +72,42 @@ def transitions(labelled: pd.DataFrame, agents: pd.DataFrame) -> Transitions:
         limit = limit @ limit
         limit /= limit.sum(axis=1, keepdims=True)
     stationary = pd.Series(shares @ limit / max(shares.sum(), 1), known.index, name="stationary")
-    return Transitions(counts, counts.div(counts.sum(axis=1), axis=0), stationary.reindex(names))
+    holds, check = _has_no_memory(steps)
+    stationary = stationary.reindex(names) * (1 if holds else np.nan)
+    stationary.attrs["check"] = check
+    return Transitions(counts, counts.div(counts.sum(axis=1), axis=0), stationary)
+
+
+def _has_no_memory(steps: pd.DataFrame) -> tuple[bool, str]:
+    """Test whether a language's fate depends on where it came from, or on how long it has lasted.
+
+    Ranks carry what the language does not: one that is about to change looks like one that is not.
+    """
+    changed = steps["language"] != steps["earlier"]
+    spells = changed.groupby([steps["replicate"], steps["node"]]).cumsum()
+    lasted = steps.groupby([steps["replicate"], steps["node"], spells]).cumcount()
+    past = steps["earlier"].fillna("").where(changed, np.log2(lasted + 1).astype(int))
+    leaves = steps["language"] != steps["language_next"]
+    if (lasted > 0).sum() < _LEAST_EVIDENCE or leaves.sum() < _LEAST_EVIDENCE:
+        return (
+            False,
+            "Too few languages lasted or changed to tell if the matrix gives the long run.",
+        )
+    table = steps.assign(past=past).sample(min(len(steps), _MOST_STEPS), random_state=0)
+    table = table.sort_values("language", kind="stable")
+    now, then = (pd.factorize(table[column])[0] for column in ("language", "language_next"))
+    history = pd.factorize(pd.MultiIndex.from_arrays([now, table["past"].astype(str)]))[0]
+
+    def dependence(successors: np.ndarray) -> float:  # the part of G that shuffling changes
+        counts = np.unique(history * (then.max() + 1) + successors, return_counts=True)[1]
+        return float(counts @ np.log(counts))
+
+    rng, observed = np.random.default_rng(0), dependence(then)
+    shuffled = (then[np.argsort(now + rng.random(len(now)))] for _ in range(_SHUFFLES))
+    p = (1 + sum(dependence(order) > observed - 1e-9 for order in shuffled)) / (1 + _SHUFFLES)
+    if p < 0.05:
+        return False, (
+            f"A language's fate depends on its past (p = {p:.2g}), so the matrix does not give the "
+            "long run. Run the chains for as long as you want to know about."
+        )
+    return True, f"No sign was found that a language's fate depends on its past (p = {p:.2g})."

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tradita.agents.engine.threads import HaltedError, Threads
+from tradita.agents.typology.typology import spelled_out
 from tradita.environment.measures.tables import LINES
 from tradita.environment.plan import Plan
 from tradita.environment.simulation import Simulation
@@ -15,7 +16,7 @@ from tradita.scenarios.analysis.outcomes import outcomes
 from tradita.scenarios.cells import Cell
 
 Tables = dict[str, pa.Table]
-TABLES = (*LINES, "corpus", "fitted", "network", "outcomes")
+TABLES = (*LINES, "corpus", "fitted", "typology", "network", "outcomes")
 
 # A job is large enough that Python's overhead is slight, and small enough that a kill loses little.
 _EVALUATIONS, _ROWS, _AGENTS = 2e7, 400_000, 4000
@@ -106,6 +107,9 @@ def tables_of(
         tables["corpus"] = _corpus(batch.plan.language)
     if first and any(group.fit for group in batch.plan.groups):
         tables["fitted"] = _fitted(batch.plan)
+    if first and (typology := batch.plan.typology):
+        spelled = spelled_out(typology.distinct).iloc[[batch.plan.start]].drop(columns="language")
+        tables["typology"] = pa.Table.from_pandas(spelled, preserve_index=False)
     if first and len((wiring := batch.wirings[0]).weights) <= _RECORDED_EDGES:
         nodes = pa.array(map(str, wiring.nodes), pa.string())
         ends = {"speaker": nodes.take(wiring.speakers), "listener": nodes.take(wiring.listeners)}

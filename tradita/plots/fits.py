@@ -29,11 +29,12 @@ def agreement(fit: Fit) -> Plot:
     labelled = np.empty((0, 2))
     for row in misses[misses["miss"] > _MISS].itertuples():
         spot = row.observed, row.fitted
-        if len(labelled) < MOST_LABELS and not (abs(labelled - spot) < (0.4, 0.05)).all(1).any():
+        if len(labelled) < MOST_LABELS and not (abs(labelled - spot) < (0.25, 0.06)).all(1).any():
             labelled, right = np.vstack([labelled, spot]), row.observed > 0.6
             axes.annotate(
-                f"{text(row.input, 16)} → {text(row.form, 16)}", spot, (0, -7), fontsize=8,
-                textcoords="offset points", ha="right" if right else "left", va="top",
+                text(row.input, 24), spot, (0, -14), fontsize=8, textcoords="offset points",
+                ha="right" if right else "left", va="top",
+                arrowprops={"arrowstyle": "-", "lw": 0.5, "relpos": (right, 1), "shrinkA": 0},
             )  # fmt: skip
     if len(entries) > 1:
         legend(figure, entries, "Rate")
@@ -41,7 +42,7 @@ def agreement(fit: Fit) -> Plot:
         figure,
         "Observed and fitted",
         "Each form's probability, given its input. Larger dots belong to inputs with more tokens. "
-        "The labels name the forms that the fit most underrates.",
+        "The labels name the inputs on which the fit misses most.",
     )
 
 

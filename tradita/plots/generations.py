@@ -157,7 +157,7 @@ def transitions(results: Results) -> Plot | None:
     if not (_has_generations(results) and results.has("forms")) or results.lacks_agents:
         return None
     try:
-        counts, matrix, stationary = results.transitions(results.first_cell)
+        counts, matrix, stationary = found = results.transitions(results.first_cell)
     except TraditaError:  # too few generations in this cell, or too many languages
         return None
     names, size = list(counts.index[:MOST_LANGUAGES]), min(len(counts), MOST_LANGUAGES)
@@ -184,12 +184,14 @@ def transitions(results: Results) -> Plot | None:
     tidy(bars).barh(range(size), stationary[names].fillna(0), color=CHILD)
     bars.set(xlabel="Stationary share")
     bars.grid(False)
+    if stationary.isna().all():
+        bars.remove()
     some = f" The {size} commonest of {len(counts)} languages are drawn." * (size < len(counts))
     return Plot(
         figure,
         "Which languages survive",
         "A language is an agent's likeliest form for each input. The matrix is estimated from "
-        f"{counts.to_numpy().sum():,} successions." + some,
+        f"{counts.to_numpy().sum():,} successions. {found.check}{some}",
     )
 
 
