@@ -1,7 +1,7 @@
 """The Mesa agents. Each is a view of one row of a population."""
 
-import copy
 from collections.abc import Hashable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import mesa
@@ -13,7 +13,7 @@ from tradita.agents.engine.agent_arrays import CORPUS
 from tradita.agents.grammar import Grammar, grammar_of, kind_of_grammar
 from tradita.agents.groups import RANK_KEYS
 from tradita.agents.population import Population
-from tradita.agents.settings import FIXED_KEYS, GRAMMAR_KEYS, SCHEDULE_KEYS, Group
+from tradita.agents.settings import ANNEALING_KEYS, FIXED_KEYS, GRAMMAR_KEYS, SCHEDULE_KEYS, Group
 from tradita.language.support.arguments import Count, checked, checked_value
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.sections import flatten, number
@@ -43,6 +43,8 @@ class Host(Protocol):
 
     def note(self, change: str) -> None: ...
 
+    def rank_is_set(self, agent: "Speaker") -> None: ...
+
 
 class Ranks(Mapping[str, float]):
     """An agent's ranks by constraint, as they were when they were asked for.
@@ -66,11 +68,12 @@ class Ranks(Mapping[str, float]):
             raise TraditaError("this teacher speaks from the corpus. Set production, then ranks")
         if population.ranks[row, position] != self._ranks[position]:
             raise TraditaError("the agent's ranks have moved since. Ask for agent.ranks again")
-        population.ranks[row, position] = self._ranks[position] = number(rank)
+        rank = number(rank)
+        self._agent._host.rank_is_set(self._agent)
+        population.ranks[row, position] = self._ranks[position] = rank
         if not population.learns[row]:
             population.traits["table"][row] = -1
             population.version += 1
-        self._agent._host.note("set ranks")
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._language.constraints)
@@ -132,9 +135,13 @@ class Speaker(mesa.Agent):
             return kind_of_grammar(traits)[key]
         if key in ("slip", "passes_on_frequencies"):
             return traits[key].item()
-        speaking = key in ("production", "annealing", *SCHEDULE_KEYS)
+        speaking = key in ("production", *ANNEALING_KEYS, *SCHEDULE_KEYS)
         settings = population.groups[traits["production_group" if speaking else "group"]].settings
-        return copy.copy(getattr(settings.annealing if key in SCHEDULE_KEYS else settings, key))
+        value = getattr(settings.annealing if key in SCHEDULE_KEYS else settings, key)
+        # An edit in place would reach nobody, so it must fail.
+        if isinstance(value, dict):
+            return MappingProxyType(value)
+        return tuple(value) if isinstance(value, list) else value
 
     def __setattr__(self, key: str, value: Any) -> None:
         if key in _SETTINGS or key in SCHEDULE_KEYS:

@@ -13,9 +13,11 @@ import pandas as pd
 from tradita.agents.distribution import distribution
 from tradita.agents.engine import streams
 from tradita.agents.engine.threads import Threads
+from tradita.agents.error_rates import set_error_rates
 from tradita.agents.groups import ResolvedGroup, SavedRanks, resolve_group
+from tradita.agents.idle_keys import why_idle_in
 from tradita.agents.population import Population
-from tradita.agents.settings import GRAMMAR_KEYS, Group
+from tradita.agents.settings import ERROR_KINDS, GRAMMAR_KEYS, Group
 from tradita.language.display import SHOWN_CANDIDATES, Drawing, draw, tableaux_html
 from tradita.language.formats.writing import write_language
 from tradita.language.language import Language
@@ -108,8 +110,8 @@ class Grammar(Mapping[str, float]):
     @checked
     def distribution(
         self, input: str | None = None, *, samples: Count | None = None, production: Any = None,
-        annealing: Mapping[str, Any] | None = None, slip: float = 0.0, seed: Seed = 1,
-        workers: Count | None = None,
+        annealing: Mapping[str, Any] | None = None, errors: Any = ERROR_KINDS,
+        max_error_rate: Any = 1.0, slip: float = 0.0, seed: Seed = 1, workers: Count | None = None,
     ) -> pd.DataFrame:  # fmt: skip
         """Return what a speaker with this grammar says, as a table.
 
@@ -119,7 +121,7 @@ class Grammar(Mapping[str, float]):
             By default, every input.
         samples : int, optional
             Utterances for each input. By default the distribution is worked out exactly.
-        production, annealing, slip : optional
+        production, annealing, errors, max_error_rate, slip : optional
             How the speaker speaks, as in a scenario. By default, without errors.
         seed : int
             Fixes the samples.
@@ -144,15 +146,21 @@ class Grammar(Mapping[str, float]):
         if production is None:
             production = "grammatical" if annealing is None else "annealing"
         settings = Group.checked(
-            self._kind | {"production": production, "annealing": annealing or {}, "slip": slip}
+            self._kind
+            | {"production": production, "annealing": annealing or {}, "slip": slip}
+            | {"errors": errors, "max_error_rate": max_error_rate}
         )
         ranks, only = np.array([self.ranks]), np.zeros(1, dtype=np.int64)
         group = resolve_group(settings, True, _free(self.language), True, SavedRanks(ranks[None]))
+        for key in "annealing", "errors", "max_error_rate":
+            changed = getattr(settings, key) != getattr(Group(), key)
+            if changed and (reason := why_idle_in(group, key, has_grammar=True)):
+                raise TraditaError(f"{key} would have no effect: {reason}")
         speaker = Population(self.language, [group], 1, 1, Threads(workers))
         speaker.bear(only, 0, ranks, streams.key(seed, 1, 1))
         taught = np.flatnonzero(self.language.frequencies)[None]
         if taught.size:
-            speaker.match_slips(only, taught)
+            set_error_rates(speaker, only, taught)
             speaker.tabulate(only, taught)
         return distribution(speaker, 0, input, samples)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tradita.agents.engine import streams
-from tradita.agents.engine.agent_arrays import PLUGIN, PRODUCTIONS, TRAITS
+from tradita.agents.engine.agent_arrays import PLUGIN, PRODUCTIONS, RARER_KIND, TRAITS
 from tradita.agents.engine.tableaux import lay_out
 from tradita.agents.learning.mishearing import confusions_in
 from tradita.agents.learning.rankings import Room, default_gap, refuse_reversed, room_for_ranks
@@ -200,7 +200,14 @@ def _traits(group: Group, language: Language, agent_class: Any) -> np.ndarray:
         "ranks_as_k": schedule.k_values == "ranks",
         "k_max": math.nan if schedule.k_max is None else schedule.k_max,
         "k_min": -math.inf if schedule.k_min is None else schedule.k_min,
+        "base": schedule.base or 0.0,
         "speeds": len(schedule.speeds),
+        "utters_fast_speech": "fast-speech" in group.errors,
+        "utters_irregular": "irregular" in group.errors,
+        "max_error_rate": RARER_KIND
+        if group.max_error_rate == "rarer-kind"
+        else group.max_error_rate,
+        "uttered_share": 1.0,
         "mishearing": 0.0 if isinstance(group.mishearing, str) else group.mishearing,
         "confusions": -1,
         "unmoved": schedule.unmoved or 0,
@@ -241,6 +248,8 @@ def _check(made: ResolvedGroup, language: Language) -> None:
         raise TraditaError(
             "production: 'matched-slips' is for a fixed speaker, with no slip besides"
         )
+    if group.learns and group.max_error_rate != 1:
+        raise TraditaError("max_error_rate: it is for a speaker who does not learn")
     if group.learns and made.traits["counts_forms"] and is_plugin(group.production):
         raise TraditaError("rule: 'likelihood' cannot fit a grammar through your own production")
     if made.needs_neighbourhood:
@@ -281,8 +290,13 @@ def check_schedule(speaker: ResolvedGroup, grammar: ResolvedGroup, language: Lan
         if schedule.k_min is not None and schedule.k_min > k_max:
             raise TraditaError(f"k_min is above k_max ({k_max:g}), so no step would be taken")
         if group.theory == "q-hg":
-            if size * math.log10(group.q) > 250:
-                raise TraditaError(f"q is too large to anneal: q^{size} must be below 10^250")
-            lowest = -10 / math.log(group.q)  # where T is far below the smallest weight
+            for name, value in ("q", group.q), ("base", schedule.base or 1):
+                if size * math.log10(value) > 250:
+                    raise TraditaError(
+                        f"{name} is too large to anneal: {name}^{size} must be below 10^250"
+                    )
+            lowest = -10 / math.log(schedule.base or group.q)  # where T is far below any weight
+        elif schedule.base and group.theory != "ot":
+            lowest = top - 30 / math.log(schedule.base)
         levels = (k_max - (lowest if schedule.k_min is None else schedule.k_min)) / schedule.k_step
         refuse_above(MAX_PROPOSALS, (levels + 1) * schedule.t_steps, "proposals in one walk")

@@ -12,9 +12,7 @@ from tradita.agents.engine.agent_arrays import (
     COMPETENCE,
     CORPUS,
     CURRENT,
-    GRAMMATICAL,
     HISTORY,
-    MATCHED_SLIPS,
     ROUND_START,
     SPEED,
     TRAITS,
@@ -26,15 +24,14 @@ from tradita.agents.engine.tableaux import lay_out
 from tradita.agents.engine.threads import Threads
 from tradita.agents.groups import ResolvedGroup
 from tradita.agents.plugin_bridge import PluginBridge
-from tradita.agents.production.error_kinds import ERRORS, KINDS, UNJUDGED
+from tradita.agents.production.error_kinds import KINDS, UNJUDGED
 from tradita.agents.production.exact import tabulate
-from tradita.agents.production.speech import CHEAP_EDGES, EXACT_IF_CHEAP, REQUEST, count_speech
+from tradita.agents.production.speech import CHEAP_EDGES, REQUEST, count_speech
 from tradita.language.language import Language
 
 _FOR_EACH_AGENT = (
     *("traits", "ranks", "earlier_ranks", "history", "streams", "heard_inputs", "heard_forms"),
 )
-MATCHING_SAMPLE = 10_000  # the error rate that slips must match is as sure as from so many
 
 
 def ragged(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -193,11 +190,16 @@ class Population:
             current._replace(mode=COMPETENCE),
         )
 
+    def draw_data(self, rows: np.ndarray, keys: np.ndarray, epoch: int) -> None:
+        """Let what these agents hear come from other keys than their own."""
+        for purpose in streams.INPUT, streams.HEARING:
+            self.streams["state"][rows, purpose] = streams.key(keys, purpose, epoch)
+
     def start(self, rows: np.ndarray, keys: np.ndarray, epoch: int) -> None:
         """Give agents their keys, fresh streams and an empty history."""
         self.keys[rows] = keys
         self.streams["state"][rows] = streams.key(keys[:, None], np.arange(4), epoch)
-        self.history[rows] = 0, 0, -1, -1
+        self.history[rows] = 0, 0, -1, -1, 0
         self.version += 1
 
     def bear(
@@ -207,6 +209,13 @@ class Population:
         self.start(rows, keys, epoch)
         self.traits[rows], self.ranks[rows] = self.templates[group], ranks
         self.heard_inputs[rows] = self.heard_forms[rows] = 0
+
+    def set_childhood(self, utterances: int) -> None:
+        """Change its length. Each agent stays as far through it as before."""
+        aged = self.heard + self.history["head_start"]
+        share = aged / self.views[CURRENT].childhood
+        self.history["head_start"] = np.rint(share * utterances) - self.heard
+        self.share(childhood=utterances)
 
     def copy(self, sources: np.ndarray, rows: np.ndarray) -> None:
         heard = self.heard_inputs, self.heard_forms
@@ -237,35 +246,6 @@ class Population:
         table_rows = (self.traits["table"][speakers] + asked).repeat(sizes)
         candidates = ragged(entries["first"][asked], sizes)
         self.share(tables=alias_tables(len(rows) * len(entries), table_rows, candidates, out))
-
-    def match_slips(self, rows: np.ndarray, inputs: np.ndarray) -> None:
-        """Make each `matched-slips` speaker slip as often as annealing would make that one err."""
-        matched = self.traits["production"][rows] == MATCHED_SLIPS
-        if not matched.any():
-            return
-        rows, inputs = rows[matched], inputs[matched]
-        keys = streams.key(self.keys[rows], streams.FIRST_GRAMMAR, 2**32)
-        # The inputs' sampling errors average out, so each needs fewer where they are many.
-        usual = self.language.frequencies[inputs[0]]
-        sample = max(round(MATCHING_SAMPLE * (usual @ usual) / usual.sum() ** 2), 100)
-
-        def errors(production: int, slip: float) -> np.ndarray:
-            traits = self.traits.copy()
-            traits["production"], traits["slip"], traits["overrides_speak"] = (
-                production,
-                slip,
-                False,
-            )
-            speakers = self.views[CURRENT]._replace(traits=traits)
-            shares, asked = self.speech(
-                rows, inputs, keys, sample, EXACT_IF_CHEAP, ERRORS, speakers
-            )
-            by_input = np.add.reduceat(shares[:, 1:].sum(axis=1), asked["first"])
-            return (by_input.reshape(inputs.shape) * self.language.frequencies[inputs]).sum(axis=1)
-
-        # Not every slip is an error: one may land on another parse of the right form.
-        always_slipping = np.maximum(errors(GRAMMATICAL, 1), 1e-300)
-        self.traits["slip"][rows] = np.minimum(errors(ANNEALING, 0) / always_slipping, 1)
 
     def speech(
         self, rows: np.ndarray, inputs: np.ndarray, keys: np.ndarray, sample: int, exactness: int,

@@ -10,46 +10,17 @@ from tradita.agents.engine.agent_arrays import CORPUS, GRAMMAR_TRAITS, SPEAKING_
 from tradita.agents.fitting.fitted_groups import resolve_and_fit
 from tradita.agents.fitting.settings import FitSettings
 from tradita.agents.groups import RANK_KEYS, ResolvedGroup, ranks_set_by
+from tradita.agents.idle_keys import why_idle_in
 from tradita.agents.population import Population
-from tradita.agents.settings import GRAMMAR_KEYS
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError
 from tradita.language.theories import Theory
 
-_STEPPING = (
-    "plasticity",
-    "constraint_plasticity",
-    "plasticity_noise",
-    "leak",
-    "rank_floor",
-    "chews",
-)
-_LEARNING = ("rule", "hears", "mishearing", *_STEPPING)
 _TRAITS_OF = {"theory": ["theory", *Theory._fields, "ordinal"], "ties": ["pools_ties"]}
 
 
 def heads(keys: Collection[str]) -> set[str]:
     return {key.partition(".")[0] for key in keys}
-
-
-def why_idle_in(group: ResolvedGroup, key: str, has_grammar: bool) -> str | None:
-    """Say why a group's other settings leave one of them with no effect, if they do."""
-    settings = group.settings
-    if key in (*GRAMMAR_KEYS, *RANK_KEYS) and not has_grammar:
-        return "a teacher who speaks from the corpus has no grammar"
-    if key == "q" and not group.traits["by_powers"]:
-        return f"only q-hg has a q, and the theory is {settings.theory}"
-    if key == "ties" and settings.noise:
-        return "under noise, constraints never tie"
-    if key == "annealing" and not group.anneals:
-        return "the group's production is not annealing"
-    if key in _LEARNING and not settings.learns:
-        return "the group does not learn; see `learns`"
-    if key in _STEPPING and settings.rule == "likelihood":
-        return "the rule 'likelihood' takes no steps"
-    if key == "passes_on_frequencies" and not settings.learns:
-        return "the group hears nothing, because it does not learn"
-    return None
 
 
 def changed_group(
@@ -81,7 +52,7 @@ def refuse_idle(
                 f"{key}: the group '{group.settings.name}' speaks from the corpus. To give it a "
                 "grammar, set its production"
             )
-        reasons.append(why_idle_in(group, key.partition(".")[0], has_grammar))
+        reasons.append(why_idle_in(group, key, has_grammar))
     if all(reasons):
         name = changes[0][0].settings.name
         raise TraditaError(f"{key} would have no effect in '{name}': {reasons[0]}")

@@ -25,8 +25,10 @@ from tradita.language.theories import DEFAULT_Q, THEORIES
 
 MAX_AGENTS, MAX_SPEEDS = 2_000_000, 100
 GRAMMAR_KEYS = ("theory", "q", "noise", "ties")  # what a grammar has besides its ranks
+ANNEALING_KEYS = ("annealing", "errors", "max_error_rate")  # what only annealing heeds
+ERROR_KINDS = ("fast-speech", "irregular")
 # These say who a group's members are, and so cannot change during a run.
-FIXED_KEYS = ("name", "count", "place", "community", "nodes", "agent", "population")
+FIXED_KEYS = ("name", "count", "present", "place", "community", "nodes", "agent", "population")
 _PRAAT_RULES = {rule.praat.casefold(): name for name, rule in RULES.items() if rule.praat}
 
 
@@ -102,6 +104,24 @@ def _speeds(value: Any) -> float | list[float]:
     return speeds if len(speeds) > 1 else speeds[0]
 
 
+def _error_kinds(value: Any) -> list[str]:
+    listed = [value] if isinstance(value, str) else value
+    if not isinstance(listed, list | tuple):
+        raise TraditaError(
+            f'should be a list of kinds of error, such as ["irregular"], not {value!r}'
+        )
+    named = {one_of("kind of error", kind, ERROR_KINDS) for kind in listed}
+    return [kind for kind in ERROR_KINDS if kind in named]
+
+
+def _error_rate(value: Any) -> float | str:
+    if isinstance(value, str):
+        return one_of("value", value, ["rarer-kind"])
+    if number(value, least=0) > 1:
+        raise TraditaError(f'should be a rate from 0 to 1, or "rarer-kind", not {value!r}')
+    return float(value)
+
+
 def _mishearing(value: Any) -> float | str:
     if isinstance(value, str | os.PathLike):
         return possible_path(os.fspath(value))
@@ -127,6 +147,13 @@ class Annealing(Section):
     )
     k_min: float | None = Field(
         None, ge=-HUGE, le=HUGE, description="The last K. By default a walk goes on until frozen."
+    )
+    base: float | None = Field(
+        None,
+        gt=1,
+        le=HUGE,
+        description="Under weights, T falls by this factor when K falls by 1. By default q in "
+        "`q-hg`, where T = t·base^K, and 2 otherwise.",
     )
     unmoved: int | None = Field(
         None, ge=1, le=HUGE, description="Stop after so many proposals in a row with no move."
@@ -166,12 +193,17 @@ class Annealing(Section):
 
 
 # An agent or a node takes these without `annealing.` in front.
-SCHEDULE_KEYS = tuple(key for key in Annealing.model_fields if key != "shares")
+SCHEDULE_KEYS = tuple(key for key in Annealing.model_fields if key not in ("shares", "base"))
 
 
 class Group(Section):
     name: str | None = Field(None, description="The group's name, in tables and in keys.")
     count: int = Field(1, ge=0, le=MAX_AGENTS, description="How many agents.")
+    present: bool | None = Field(
+        None,
+        description="Whether the group is there at the start. By default it is, unless an event in "
+        "any cell of the study lets it arrive.",
+    )
     theory: Annotated[str | None, keyword("theory", *THEORIES)] = Field(
         None, description=f"One of: {', '.join(THEORIES)}. By default the file's, or `ot`."
     )
@@ -211,6 +243,16 @@ class Group(Section):
         "has frequencies, and otherwise `grammatical`.",
     )
     annealing: Annealing = Field(Annealing(), description="The cooling schedule.")
+    errors: Annotated[Any, PlainValidator(_error_kinds)] = Field(
+        list(ERROR_KINDS),
+        description="The kinds of annealing error that are uttered. For others, a winner is said.",
+    )
+    max_error_rate: Annotated[Any, PlainValidator(_error_rate)] = Field(
+        1.0,
+        description="A speaker who would utter annealing errors more often than this puts enough "
+        'of them right, at random. "rarer-kind" is the rate of whichever kind that speaker makes '
+        "less often.",
+    )
     slip: float = Field(0.0, ge=0, le=1, description="The chance of saying any other candidate.")
     learns: bool | None = Field(None, description="By default children do and teachers do not.")
     rule: Annotated[Any, PlainValidator(_rule)] = Field(
@@ -272,6 +314,8 @@ class Group(Section):
     def with_keys(self, keys: Mapping[str, Any]) -> "Group":
         """Copy the group, with keys such as `slip` and `annealing.t_step` set."""
         settings = self.settings(defaults=False)
+        if "annealing.t_step" in keys and isinstance(keys["annealing.t_step"], int | float):
+            settings.get("annealing", {}).pop("shares", None)  # one speed needs none
         for key, value in keys.items():
             head, _, rest = key.partition(".")
             table = settings.get(head)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tradita.agents.fitting.settings import FitSettings
 from tradita.agents.settings import Annealing, Group
+from tradita.environment.draws import Draws
 from tradita.environment.measures.catalogue import MEASURES
 from tradita.environment.settings import (
     Acquisition,
@@ -19,7 +20,7 @@ from tradita.environment.settings import (
 from tradita.language.formats.table_header import Columns
 from tradita.language.settings import LanguageSettings
 from tradita.language.support.sections import Section
-from tradita.scenarios.report_settings import Outcome, Report
+from tradita.scenarios.report_settings import Contrast, Outcome, Report
 from tradita.scenarios.scenario import Scenario
 
 SECTIONS: dict[str, type[Section]] = {
@@ -36,9 +37,11 @@ SECTIONS: dict[str, type[Section]] = {
     "`[acquisition]`": Acquisition,
     "`[ages]`": Ages,
     "`[typology]`": FromTypology,
+    "`[draws]`": Draws,
     "`[[events]]`": Event,
     "`[report]`": Report,
     "`report.outcome`, as a table": Outcome,
+    "`[[report.contrasts]]`": Contrast,
 }
 HEAD = """# Scenario reference
 

@@ -16,10 +16,12 @@ from tradita.agents.engine import streams
 from tradita.agents.engine.alias_tables import alias_tables
 from tradita.agents.engine.scratch import SampleScratch
 from tradita.agents.engine.threads import Threads
+from tradita.agents.error_rates import set_error_rates
 from tradita.agents.population import Population, moved
 from tradita.agents.regrouping import regroup
 from tradita.environment.change.ids import Ids
 from tradita.environment.change.roster import Regrouping
+from tradita.environment.draws import DATA, FIRST_GRAMMAR, REST, TARGET
 from tradita.environment.mixtures import TeacherMixtures
 from tradita.environment.network.wiring import connected_parts
 from tradita.environment.plan import Plan
@@ -41,7 +43,7 @@ class ReplicateBatch:
             np.array(replicates),
             plan.roster(replicates),
         )
-        self.keys = streams.key(plan.setup.seed, self.replicates)
+        self.keys = plan.keys(self.replicates)
         self.population = Population(plan.language, plan.groups, 0, 1, threads)
         self.newcomers: list[Newcomer] = []
         self._ids = Ids(len(replicates), plan.size)
@@ -111,7 +113,8 @@ class ReplicateBatch:
         roster, setup, population = self.roster, self.roster.setup, self.population
         population.add_groups(roster.groups[len(population.groups) :])
         childhood = (setup.ages.childhood if setup.ages else setup.rounds) * setup.utterances
-        population.share(childhood=max(childhood, 1))
+        if childhood:
+            population.set_childhood(childhood)
         self.teachers_learn = bool((roster.learns & roster.teaches & roster.present).any())
 
     def _take_edges(self) -> None:
@@ -148,7 +151,7 @@ class ReplicateBatch:
             if len(members := rows[groups == change.old]):
                 regroup(population, members, change.new, change.keys)
                 self.group_of[members[members < len(self.rows)]] = change.new
-                population.match_slips(members, self.taught[self.replicate_of_any[members]])
+                set_error_rates(population, members, self.taught[self.replicate_of_any[members]])
 
     def add(self, g: int) -> Newcomer:
         """Give a newborn of this group a seat, and a row to wait in. There is one replicate."""
@@ -161,10 +164,9 @@ class ReplicateBatch:
         self.newcomers.append(newcomer := Newcomer(seat, row, self._ids.issue_out_of_turn()))
         population.add_groups(self.roster.groups[len(population.groups) :])
         self._scratch = {}
-        rows, keys = np.array([row]), streams.key(self.keys, newcomer.id)
-        ranks = population.groups[g].starting_ranks(keys, self.replicates, np.array([seat]))
-        population.bear(rows, g, ranks, keys)
-        population.match_slips(rows, self.taught)
+        rows = np.array([row])
+        self._bear_group(rows, g, self.replicates, np.array([newcomer.id]), np.array([seat]), 0)
+        set_error_rates(population, rows, self.taught)
         return newcomer
 
     def _draw_inputs(self) -> None:
@@ -207,21 +209,37 @@ class ReplicateBatch:
     def new_ids(self, rows: np.ndarray) -> np.ndarray:
         return self._ids.issue(self.replicate_of[rows], self.seat[rows])
 
-    def agent_keys(self, rows: np.ndarray) -> np.ndarray:
-        return streams.key(self.keys[self.replicate_of[rows]], self.ids[rows])
+    def start_afresh(self, rows: np.ndarray, epoch: int) -> None:
+        """Give these agents fresh streams, by the ids that they now have."""
+        replicates, ids = self.replicates[self.replicate_of[rows]], self.ids[rows]
+        self.population.start(rows, streams.key(self.plan.keys(replicates), ids), epoch)
+        self.population.draw_data(rows, streams.key(self.plan.keys(replicates, DATA), ids), epoch)
 
     def bear(self, rows: np.ndarray, epoch: int) -> None:
         """Put newborns in these rows, by the groups and the ids that the rows now have."""
         for g in np.unique(self.group_of[rows]).tolist():
             own = rows[self.group_of[rows] == g]
-            keys, replicates = self.agent_keys(own), self.replicates[self.replicate_of[own]]
+            replicates = self.replicates[self.replicate_of[own]]
             group, members = self.roster.groups[g], self.seat[own] - self.roster.first_seats[g]
             if group.saved and (by_node := group.saved.nodes):
                 # Under overlapping ages, a group's newborns also come to other groups' nodes.
                 nodes = (self.nodes[k] for k in self.node_of[own].tolist())
                 members = np.array(list(map(by_node.get, nodes, members)))
-            ranks = group.starting_ranks(keys, replicates, members)
-            self.population.bear(own, g, ranks, keys, epoch)
+            self._bear_group(own, g, replicates, self.ids[own], members, epoch)
+
+    def _bear_group(
+        self, rows: np.ndarray, g: int, replicates: np.ndarray, ids: np.ndarray,
+        members: np.ndarray, epoch: int,
+    ) -> None:  # fmt: skip
+        group = self.roster.groups[g]
+        own, grammar, data = (
+            streams.key(self.plan.keys(replicates, source), ids)
+            for source in (REST, TARGET if group.teacher else FIRST_GRAMMAR, DATA)
+        )
+        self.population.bear(
+            rows, g, group.starting_ranks(grammar, replicates, members), own, epoch
+        )
+        self.population.draw_data(rows, data, epoch)
 
     def settle(self, newcomers: np.ndarray) -> None:
         """Work out what follows from who is where, after these rows have changed hands."""
@@ -229,7 +247,7 @@ class ReplicateBatch:
         population.traits["lexicon"][self.rows] = self.own_inputs[self.replicate_of]
         learns = population.templates["learns"][self.group_of]
         population.learns[self.rows] = learns & ~self.hears_nobody
-        population.match_slips(newcomers, self.taught[self.replicate_of[newcomers]])
+        set_error_rates(population, newcomers, self.taught[self.replicate_of[newcomers]])
         fixed = self.rows[~population.learns[self.rows]]
         population.tabulate(fixed, self.taught[self.replicate_of[fixed]])
         population.round_start[:] = population.ranks

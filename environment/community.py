@@ -126,6 +126,15 @@ class Community(mesa.Model):
         return self.simulation.round
 
     @property
+    def utterances(self) -> int:
+        """How many each listener hears in a round, to read or to set."""
+        return self.simulation.roster.setup.utterances
+
+    @utterances.setter
+    def utterances(self, utterances: int) -> None:
+        self.set({"utterances": utterances})
+
+    @property
     def mean_jsd(self) -> float:
         """The children's mean JSD, as last measured."""
         values = [agent.jsd for agent in self.residents.at_node.values() if agent.role == "child"]
@@ -199,9 +208,9 @@ class Community(mesa.Model):
         >>> model.teachers_of(model.agent_at(2))
         {<Teacher 1>: 0.5, <Teacher 2>: 0.5}
         """
+        self.residents.take_up_changes()
         if not isinstance(agent, Speaker) or agent not in self.agents:
             raise TraditaError("agent: should be one of this model's agents")
-        self.residents.take_up_changes()
         mixtures, seated = self.simulation.batch.mixtures, self.simulation.population.mesa_agents
         rows, weights = mixtures.speakers.row(mixtures.own_mixture[row_of(agent)])
         teachers: dict[Speaker, float] = {}
@@ -240,12 +249,29 @@ class Community(mesa.Model):
         >>> model.generation, model.round
         (2, 1)
         """
-        self.residents.take_up_changes()
-        with self.residents.stepping():
-            self.simulation.step()
-        self.running = not self.simulation.finished
+        # A generation whose learners have nothing to learn ends at its round 0.
+        if not self.residents.begin_generation() or self.simulation.running.any():
+            self.residents.take_up_changes()
+            with self.residents.stepping():
+                self.simulation.step()
+        self.running, self.datacollector.steps_done = not self.simulation.finished, self.steps
         if self._space is not None:
             self._picture_graph()
+
+    def begin_generation(self) -> None:
+        """If a generation is over, let the children take the teachers' places now.
+
+        The next step would do so. Call this first to change the new teachers before they speak.
+
+        Examples
+        --------
+        >>> model = tradita.Community(tradita.Scenario(language="strings", generations=2, rounds=1))
+        >>> model.step()
+        >>> model.begin_generation()
+        >>> model.generation, model.round
+        (2, 0)
+        """
+        self.residents.begin_generation()
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
         """Mesa calls this when an agent is removed.

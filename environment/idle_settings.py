@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tradita.agents.groups import ResolvedGroup, defaults_for, ranks_set_by
-from tradita.agents.regrouping import why_idle_in
+from tradita.agents.idle_keys import why_idle_in
 from tradita.agents.settings import Group
 from tradita.environment.network.membership import reached_by
 from tradita.environment.plan import Plan
@@ -26,10 +26,12 @@ _KINDS_FOR = {
 def why_idle(plan: Plan, key: str) -> str | None:
     """Say why a dotted key has no effect on this plan; None if it may have one."""
     section, _, rest = key.partition(".")
+    if any(key in event.set for event in plan.setup.events if event.moment == (1, 1)):
+        return "an event replaces it before the first round"
     if section in ("teachers", "children") and rest:
         groups, name = _reached(plan, key)
         living = [group for group in groups if group.settings.count]
-        if name in ("count", "name", "nodes"):
+        if name in ("count", "name", "nodes", "present"):
             return None
         if not living:
             return "the group has no members"
@@ -48,11 +50,15 @@ def changed_keys(plan: Plan) -> Iterator[str]:
     yield from _changed(setup, "", {})
     for name in "language", "network", "measure", "acquisition", "fit":
         yield from _changed(getattr(setup, name), f"{name}.", {})
+    if setup.draws:
+        yield from _changed(setup.draws, "draws.", {})
     for section, groups in ("teachers", setup.teachers), ("children", setup.children):
         for k, group in enumerate(groups, 1):
             prefix = f"{section}." + f"{group.name or k}." * (len(groups) > 1)
             defaults = defaults_for(group, section == "teachers", plan.language, False)
             yield from _changed(group, prefix, defaults)
+            if group.annealing.given("base"):
+                yield f"{prefix}annealing.base"
 
 
 def idle_note(key: str, reason: str) -> str:
@@ -80,7 +86,7 @@ def _changed(section: Section, prefix: str, defaults: dict[str, Any]) -> Iterato
 def _reached(plan: Plan, key: str) -> tuple[list[ResolvedGroup], str]:
     """Give the groups that a key reaches, and the setting that it names."""
     names, rest = reached_by(plan.setup, key)
-    return [g for g in plan.every_group if g.settings.name in names], rest.partition(".")[0]
+    return [g for g in plan.every_group if g.settings.name in names], rest
 
 
 def _for_group(
@@ -89,6 +95,7 @@ def _for_group(
     settings = group.settings
     if reason := why_idle_in(group, key, has_grammar=settings.production != "corpus"):
         return reason
+    key = key.partition(".")[0]
     if plan.setup.events and key in ("passes_on_frequencies", "prestige"):
         return None  # an event may change who is heard
     if key == "passes_on_frequencies" and not group.teacher:
@@ -163,7 +170,10 @@ def _peers_are_heard(plan: Plan) -> bool:
 def _for_others(plan: Plan) -> dict[str, str | None]:
     setup, groups = plan.setup, [group for group in plan.every_group if group.settings.count]
     by_kind = any(g.settings.given("markedness_rank", "faithfulness_rank") for g in groups)
+    drawn = {group.teacher for group in groups if np.ptp(group.rank_ranges, axis=1).any()}
     unless = {
+        "draws.target": (True in drawn or setup.language.random_input, "no target is random"),
+        "draws.first_grammar": (False in drawn, "no child's first ranks are random"),
         "utterances": (any(g.settings.learns for g in groups), "nobody learns"),
         "language.neighbours": (
             any(g.needs_neighbourhood or callable(g.production) for g in groups),

@@ -18,10 +18,11 @@ from tradita.agents.groups import (
     default_production,
 )
 from tradita.agents.settings import MAX_AGENTS, Group
-from tradita.agents.typology.founding import founding_ranks, typology_for
+from tradita.agents.typology.founding import check_founders, founding_ranks, typology_for
 from tradita.agents.typology.typology import Typology
 from tradita.environment.change import events
 from tradita.environment.change.roster import Roster
+from tradita.environment.draws import REST, TARGET, replicate_keys
 from tradita.environment.network import graphs, seating
 from tradita.environment.network.edges import weighted
 from tradita.environment.network.graph_files import read_graph
@@ -97,7 +98,8 @@ class Plan:
     def judged_groups(self) -> list[str]:
         """Name the groups whose members count for the outcomes."""
         roster = self.rehearsal[0]
-        judged = ~roster.teaches if self.setup.ages else roster.judged
+        judged = roster.judged | ~roster.teaches & (roster.learns | (self.setup.ages is not None))
+        judged &= ~roster.teaches if self.setup.ages else judged
         names = (roster.groups[g].settings.name for g in np.unique(roster.seat_groups[judged]))
         return sorted(set(map(str, names)))
 
@@ -182,9 +184,12 @@ class Plan:
             settings["network"]["degree"] = max(self.setup.network.degree // 2 * 2, 2)
         return settings
 
+    def keys(self, replicates: Any, source: str = REST) -> np.ndarray:
+        return replicate_keys(self.setup.seed, self.setup.draws, replicates, source)
+
     def drawn_inputs(self, replicates: np.ndarray) -> np.ndarray:
         """Give the one input that each replicate uses under `random_input`."""
-        chance = streams.fractions(self.setup.seed, replicates, 0, streams.INPUT)
+        chance = streams.fractions(self.keys(replicates, TARGET), 0, streams.INPUT)
         bounds = self.language.frequencies.cumsum()
         return np.searchsorted(bounds, chance * bounds[-1], "right")
 
@@ -192,7 +197,7 @@ class Plan:
         return self.fixed_wiring or self._seated(replicate)
 
     def _seated(self, replicate: int) -> Wiring:
-        seed = int(streams.key(self.setup.seed, replicate, 0, streams.NETWORK)[0])
+        seed = int(streams.key(self.keys(replicate), 0, streams.NETWORK)[0])
         rng, peers = np.random.default_rng(seed), self.setup.network.peer_weight > 0
         if self.graph is None:
             network, groups = self.setup.network, [group.settings for group in self.groups]
@@ -211,7 +216,7 @@ class Plan:
         roster = Roster(self.setup, self.language, self.groups, replicates, wirings)
         roster.present = ~roster.named(events.absent_at_first(self.setup))
         if not (roster.present & roster.teaches).any():
-            raise TraditaError("events: every teacher arrives later, so there is none at the start")
+            raise TraditaError("no teacher is there at the start: all of them arrive later")
         if self.setup.network.kind in DRAWN_KINDS and not roster.present.all():
             roster.wirings = [
                 self._reaching_those_present(wiring, replicate, np.flatnonzero(roster.present))
@@ -222,7 +227,7 @@ class Plan:
     def _reaching_those_present(self, wiring: Wiring, replicate: int, seats: np.ndarray) -> Wiring:
         """Nobody on a drawn graph is to hear only those who have yet to arrive."""
         present, peers = wiring.among(seats), self.setup.network.peer_weight > 0
-        rng = np.random.default_rng(streams.key(self.setup.seed, replicate, 1, streams.NETWORK))
+        rng = np.random.default_rng(streams.key(self.keys(replicate), 1, streams.NETWORK))
         teachers = int((seats < self.teachers).sum())
         reached = seating.reach_everyone(present, teachers, self.listens[seats], peers, rng)
         added = reached.only(slice(len(present.weights), None))
@@ -311,12 +316,14 @@ def _found_by_typology(setup: Setup, members: list[Member], language: Language) 
         return None
     typology = founders_typology(setup, language)
     start = typology.distinct[_start_in(typology, setup.typology)]
+    later = events.absent_at_first(setup)
     for g, (group, teacher) in enumerate(members):
-        if teacher:
+        if teacher and not (group.name in later and group.given(*RANK_KEYS)):
             if group.given(*RANK_KEYS) or group.production == "corpus":
                 raise TraditaError("it gives the teachers their ranks, so they can have no others")
-            theory = kind_of_group(group, language)["theory"]
-            ranks = founding_ranks(start, theory, setup.typology.spacing)
+            kind = kind_of_group(group, language)
+            check_founders(group, kind, setup.typology.spacing, language)
+            ranks = founding_ranks(start, kind["theory"], setup.typology.spacing)
             members[g] = group.model_copy(update={"ranks": ranks}), teacher
     return typology
 
@@ -351,6 +358,8 @@ def _check(plan: Plan) -> None:
         if plan.size == plan.teachers:
             raise TraditaError("children.count: generations need children to grow up")
         check_succession(plan.groups, language)
+    if setup.draws and any(group.saved for group in plan.groups):
+        raise TraditaError("draws: a population's grammars go by replicate, and are not drawn")
     _check_sizes(plan)
     test, noisy = setup.convergence, any(group.traits["noise"] for group in plan.every_group)
     if not test.is_posters and (test.limit or 0) < LEAST_THRESHOLD and noisy:

@@ -14,6 +14,7 @@ from pydantic import (
 
 from tradita.agents.fitting.settings import FitSettings
 from tradita.agents.settings import MAX_AGENTS, Group
+from tradita.environment.draws import Draws
 from tradita.language.formats.table_header import Column
 from tradita.language.settings import LanguageSettings
 from tradita.language.support.errors import TraditaError
@@ -301,6 +302,7 @@ class Setup(Section):
     acquisition: Acquisition = Acquisition()
     ages: Ages | None = None
     typology: FromTypology | None = None
+    draws: Draws | None = None
     events: Annotated[list[Event], _one_or_more, Field(max_length=MAX_EVENTS)] = Field([])
 
     def __init__(self, /, **settings: Any) -> None:

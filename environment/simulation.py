@@ -103,8 +103,13 @@ class Simulation:
     @property
     def next_moment(self) -> Moment:
         """The round that the next step will run."""
-        is_over = not self.running.any() and not self.finished
-        return (self.generation + 1, 1) if is_over else (self.generation, self.round + 1)
+        if self.between_generations:
+            return self.generation + 1, 1
+        return self.generation, self.round + 1
+
+    @property
+    def between_generations(self) -> bool:
+        return not self.running.any() and not self.finished
 
     @property
     def finished(self) -> bool:
@@ -130,7 +135,7 @@ class Simulation:
                     -1,
                 )  # the one test is out of date
         elif not self.running.any():
-            self._next_generation()
+            self.next_generation()
             if not self.running.any():
                 return
         while self._events and self._events[0][1].moment <= self.next_moment:
@@ -168,6 +173,20 @@ class Simulation:
         self._verdicts = moved(self._verdicts, stayed) if self.setup.ages else self._verdicts
         self.observer.moved(origins)
         self._begin_records(batch.rows[stayed < 0])
+        self._test_again(batch.rows[(stayed >= 0) & self.running[batch.replicate_of]])
+
+    def _test_again(self, rows: np.ndarray) -> None:
+        """After a change, a learner who has converged keeps that time only by passing once more."""
+        progress, population = self.criterion.progress, self.population
+        rows = rows[(progress["heard"][rows] >= 0) & population.learns[rows]]
+        if self.setup.convergence.schedule != "end" and len(rows):
+            before = progress[rows]
+            progress["heard"][rows] = progress["updates"][rows] = -1
+            progress["floor"][rows], progress["passed"][rows] = math.nan, self.criterion.patience
+            self._test(rows)
+            passed = progress["heard"][rows] >= 0
+            for count in "heard", "updates":
+                progress[count][rows[passed]] = before[count][passed]
 
     def verdicts(self) -> np.ndarray:
         """Give a verdict for each row. Those who are `judged` count for the outcomes.
@@ -211,7 +230,7 @@ class Simulation:
             return None
         return language_shares(self.batch, typology, self.turnover.next_teachers())
 
-    def _next_generation(self) -> None:
+    def next_generation(self) -> None:
         self.generation, self.round = self.generation + 1, 0
         self.running[:] = True
         if isinstance(self.turnover, Cohorts):

@@ -16,6 +16,7 @@ DUTCH_FREQUENCIES = {
     "CV": 44.81, "CVC": 32.05, "VC": 11.99, "V": 3.85, "CVCC": 3.25,
     "CCVC": 1.98, "CCV": 1.38, "VCC": 0.42, "CCVCC": 0.26,
 }  # fmt: skip
+_MOST_SYLLABLES = 12
 _SYMBOLS = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
@@ -147,6 +148,51 @@ def negation(depth: int = 8) -> Language:
     return replace(language, ranks=(4.0, 3.0, 2.0, 1.0))
 
 
+def stress(inputs: Sequence[str] = ("susu", "usus", "ssus", "susuu")) -> Language:
+    """Stress in fast speech. An input is a pattern of stressed (s) and unstressed (u) syllables.
+
+    A candidate is a parse into unfooted syllables and feet, of which only the stresses are heard.
+    A step makes or removes a foot of one syllable, grows or shrinks a foot, or moves its head.
+    """
+    for word in [inputs] if isinstance(inputs, str) else inputs:
+        if not word or not set(word) <= set("su"):
+            raise TraditaError(f"the input '{word}' is not a pattern of s and u, such as \"susu\"")
+        refuse_above(_MOST_SYLLABLES, len(word), "syllables in an input")
+    pieces = {"u": 1, "(s)": 1, "(su)": 2, "(us)": 2}
+    swaps = [("u", "(s)"), ("(s)u", "(su)"), ("u(s)", "(us)"), ("(su)", "(us)")]
+
+    def parses(syllables: int) -> Iterator[str]:
+        if syllables == 0:
+            yield ""
+        for piece, size in pieces.items():
+            if size <= syllables:
+                yield from (piece + rest for rest in parses(syllables - size))
+
+    def steps(parse: str) -> Iterator[str]:
+        """A swap inside a foot gives no parse, and so is left out."""
+        for old, new in swaps:
+            for at in range(len(parse)):
+                if parse.startswith(old, at):
+                    yield parse[:at] + new + parse[at + len(old) :]
+
+    def heard(parse: str) -> str:
+        return parse.replace("(", "").replace(")", "")
+
+    constraints: dict[str, Callable[[str, str], float]] = {
+        "AlignLeft": lambda _, parse: not parse.startswith("("),
+        "Faith": lambda word, parse: sum(map(str.__ne__, word, heard(parse))),
+        "*FootFoot": lambda _, parse: parse.count(")("),
+        "Parse": lambda _, parse: parse.count("u") - parse.count("(su)") - parse.count("(us)"),
+        "Trochee": lambda _, parse: parse.count("(us)"),
+        "FootBinarity": lambda _, parse: parse.count("(s)"),
+    }
+    language = Language.from_functions(
+        inputs, lambda word: parses(len(word)), constraints, neighbours=steps, form=heard,
+        name="stress",
+    )  # fmt: skip
+    return _ranked(language, list(constraints))
+
+
 def gang_effect() -> Language:
     """Hughto's two tableaux. Only weights can choose both A and C: two marks of C2 gang up."""
     tableaux = (
@@ -162,5 +208,6 @@ BUILTIN_LANGUAGES: dict[str, Callable[..., Language]] = {
     "fast-speech": partial(_chain, "fast-speech", (1, 0, 0)),
     "irregular": partial(_chain, "irregular", (0, 1, 0)),
     "negation": negation,
+    "stress": stress,
     "gang-effect": gang_effect,
 }

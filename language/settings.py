@@ -57,7 +57,9 @@ class LanguageSettings(Section):
     length: int | None = Field(None, description="For `strings`: symbols in a string (4).")
     alphabet: int | None = Field(None, description="For `strings`: symbols to choose from (4).")
     inputs: list[str] | str | None = Field(
-        None, description='For `strings`: a list of inputs, or "all". By default, all zeros.'
+        None,
+        description='For `strings`: a list of inputs, or "all". By default, all zeros. For '
+        '`stress`: a list of patterns such as "susu".',
     )
     depth: int | None = Field(None, description="For `negation`: the most SNs in a tree (8).")
 

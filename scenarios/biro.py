@@ -75,11 +75,12 @@ def task(runs: int = RUNS, max_updates: int = MAX_UPDATES) -> Scenario:
     )
 
 
-def condition(cell: TableCell, seed: int) -> dict[str, Any]:
+def condition(cell: TableCell, seed: int, base: float | None = None) -> dict[str, Any]:
     grammar, t_step, rule = cell
     both: dict[str, Any] = {"theory": "q-hg", "q": GRAMMARS[grammar]} if GRAMMARS[grammar] else {}
     if t_step:
-        both |= {"production": "annealing", "annealing": {"t_step": t_step}}
+        own_base = {"base": base} if base is not None and GRAMMARS[grammar] else {}
+        both |= {"production": "annealing", "annealing": {"t_step": t_step} | own_base}
     return {
         "name": _name(cell),
         "seed": seed,
@@ -90,11 +91,11 @@ def condition(cell: TableCell, seed: int) -> dict[str, Any]:
 
 def replicate(
     runs: int = RUNS, max_updates: int = MAX_UPDATES, seed: int = 1,
-    progress: Callable[[float], None] | None = None, **where: Any,
+    progress: Callable[[float], None] | None = None, base: float | None = None, **where: Any,
 ) -> tuple[Results, dict[str, pd.DataFrame]]:  # fmt: skip
-    """Run the experiment; `where` goes to `run`."""
+    """Run the experiment. `base` is that of the q-HG cells' schedule; `where` goes to `run`."""
     # The poster's rank-sum test is for independent samples, so each cell has a seed of its own.
-    conditions = [condition(cell, 100 * seed + k) for k, cell in enumerate(PUBLISHED)]
+    conditions = [condition(cell, 100 * seed + k, base) for k, cell in enumerate(PUBLISHED)]
     results = run(
         task(runs, max_updates).set({"conditions": conditions}), progress=progress, **where
     )

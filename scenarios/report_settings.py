@@ -1,5 +1,6 @@
 """The [report] section of a scenario: what its cells are compared by."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -10,6 +11,7 @@ from tradita.environment.measures.catalogue import (
     OUTCOMES,
     STABILITY,
     START,
+    TARGET_PROPERTIES,
     TIMES,
     in_group,
 )
@@ -21,7 +23,17 @@ from tradita.language.support.sections import Section, keyword
 
 FIGURES = (
     *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),
-    *("shares", "drift", "transitions", "preferences", "groups", "fates", "flows"),
+    *(
+        "shares",
+        "drift",
+        "transitions",
+        "preferences",
+        "groups",
+        "fates",
+        "flows",
+        "contrasts",
+        "variance",
+    ),
 )
 _TAKEN = {
     *(LINES["agents"].names or ()),
@@ -31,6 +43,7 @@ _TAKEN = {
     "judged",
     STABILITY,
     START,
+    *TARGET_PROPERTIES,
 }
 
 
@@ -68,6 +81,29 @@ class Outcome(Section):
         return super().settings(defaults) if self.given("input", "group") else self.of_agents
 
 
+class Contrast(Section):
+    name: str = Field(description="What the report calls the comparison.")
+    key: str = Field("condition", description="The swept key whose values are compared.")
+    a: str | float = Field(description="The baseline, as the tables label it.")
+    b: str | float | None = Field(
+        None, description="What is set against it. By default, each of the other values."
+    )
+
+    def pairs(self, labels: Sequence[Any]) -> list[tuple[Any, Any]]:
+        """Pick this contrast's pairs out of the labels of its key."""
+
+        def find(wanted: Any) -> Any:
+            for label in labels:
+                if label == wanted or str(label) == wanted:
+                    return label
+            raise unknown(f"value of {self.key}", wanted, map(str, labels))
+
+        a = find(self.a)
+        if self.b is not None and find(self.b) == a:
+            raise TraditaError("a and b are the same")
+        return [(a, b) for b in (labels if self.b is None else [find(self.b)]) if b != a]
+
+
 class Report(Section):
     outcome: Outcome = Field(
         Outcome(measure="jsd"),
@@ -75,9 +111,25 @@ class Report(Section):
         f"{', '.join(OUTCOMES)}; `stability`, with a `[typology]`; a name in `measure.own`; "
         "or the table below.",
     )
+    contrasts: list[Contrast] = Field(
+        [], description="Planned comparisons. The report opens with what they find."
+    )
+    also: list[Outcome] = Field([], description="Further outcomes for the contrasts.")
     figure: Annotated[str | None, keyword("figure", *FIGURES)] = Field(
         None, description=f"The figure that comes first: {', '.join(FIGURES)}."
     )
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return list({it.column: it for it in (self.outcome, *self.also)}.values())
+
+
+def check_contrast(contrast: Contrast, labels: Mapping[str, Sequence[Any]]) -> None:
+    """`labels` holds those of each swept key."""
+    with at(f"report.contrasts: {contrast.name}"):
+        if contrast.key not in labels:
+            raise unknown("swept key", contrast.key, labels)
+        contrast.pairs(labels[contrast.key])
 
 
 def with_outcome_measured(setup: Setup, outcome: Outcome) -> Setup:

@@ -5,7 +5,8 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PrivateAttr, field_validator
 
+from tradita.environment.change.events import absent_at_first, without_those_who_never_come
 from tradita.environment.measures.catalogue import START
 from tradita.environment.plan import Plan, founders_typology, make_plan
 from tradita.environment.settings import Setup
@@ -27,7 +29,13 @@ from tradita.language.support.sections import flatten
 from tradita.scenarios.catalogue import builtin_scenarios
 from tradita.scenarios.cells import Cell, check_sweep
 from tradita.scenarios.keys import map_files, names_a_file, with_key
-from tradita.scenarios.report_settings import Report, check_measures, with_outcome_measured
+from tradita.scenarios.report_settings import (
+    Contrast,
+    Report,
+    check_contrast,
+    check_measures,
+    with_outcome_measured,
+)
 from tradita.scenarios.storage import format_1
 from tradita.scenarios.storage.folder import SCENARIO
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest
@@ -216,8 +224,32 @@ class Scenario(Setup):
                         {k: v for k, v in c.items() if k != key} for c in changed["conditions"]
                     ]
             copy = type(self)(**changed)
+            if not any(key.startswith("report") for key in settings):
+                copy = copy._without_contrasts_lost_since(self)
         copy._source = self._source
         return copy
+
+    @property
+    def _labels_by_key(self) -> dict[str, list[Any]]:
+        names = {"condition": [c["name"] for c in self.conditions]} if self.conditions else {}
+        return names | {key: _labels(key, values) for key, values in self.sweep.items()}
+
+    def _without_contrasts_lost_since(self, before: Self) -> Self:
+        """Setting a swept key takes cells away, and with them their contrasts."""
+
+        def holds(contrast: Contrast, scenario: Self) -> bool:
+            try:
+                check_contrast(contrast, scenario._labels_by_key)
+            except TraditaError:
+                return False
+            return True
+
+        kept = [c for c in self.report.contrasts if holds(c, self) or not holds(c, before)]
+        if len(kept) == len(self.report.contrasts):
+            return self
+        return self.model_copy(
+            update={"report": self.report.model_copy(update={"contrasts": kept})}
+        )
 
     @property
     def swept(self) -> list[str]:
@@ -298,11 +330,14 @@ class Scenario(Setup):
         with at(self._source):
             variations = self._variations(languages)
             refuse_above(MAX_RUNS, len(variations) * self.replicates, "runs (cells × replicates)")
-            cells = [self._cell(labels, keys, languages) for labels, keys in variations]
+            awaited = self._awaited(variations)
+            cells = [self._cell(labels, keys, languages, awaited) for labels, keys in variations]
             if len({cell.plan.typology.theory for cell in cells if cell.plan.typology}) > 1:
                 raise TraditaError(
                     "typology: the teachers of all cells must have ranks, or weights"
                 )
+            for contrast in self.report.contrasts:
+                check_contrast(contrast, self._labels_by_key)
             check_sweep(cells, self.sweep, self.conditions)
             return cells
 
@@ -325,24 +360,49 @@ class Scenario(Setup):
         <Language dutch-syllables: 9 inputs, 81 candidates, 5 constraints>
         """
         with at(self._source):
-            labels, keys = self._variations(languages := _Languages())[0]
+            variations = self._variations(languages := _Languages())
+            labels, keys = variations[0]
             if graph is not None:
                 keys |= {"network.graph": graph}
-            return self._cell(labels, keys, languages).plan
+            return self._cell(labels, keys, languages, self._awaited(variations)).plan
 
-    def _cell(self, labels: dict[str, Any], keys: dict[str, Any], languages: _Languages) -> Cell:
+    def _setup(self, keys: Mapping[str, Any]) -> Setup:
         settings = {k: v for k, v in self.settings(defaults=False).items() if k not in _STUDY_KEYS}
-        with at(", ".join(f"{key} = {label}" for key, label in labels.items())):
-            for key, value in keys.items():
-                if key.partition(".")[0] in _STUDY_KEYS:
-                    raise TraditaError(f"{key} is the same for all cells, and cannot be swept")
-                settings = with_key(settings, key, value)
-            setup = with_outcome_measured(Setup(**settings), self.report.outcome)
+        for key, value in keys.items():
+            if key.partition(".")[0] in _STUDY_KEYS:
+                raise TraditaError(f"{key} is the same for all cells, and cannot be swept")
+            settings = with_key(settings, key, value)
+        return Setup(**settings)
+
+    def _awaited(self, variations: Sequence[tuple[dict[str, Any], dict[str, Any]]]) -> list[str]:
+        """Name the groups that arrive in some cell. In a control with no events they never do."""
+        names = absent_at_first(self) if self.events else []
+        for labels, keys in variations:
+            if any(key.startswith("events") for key in keys):
+                with at(_in_words(labels)):
+                    names += absent_at_first(self._setup(keys))
+        return names
+
+    def _cell(
+        self,
+        labels: dict[str, Any],
+        keys: dict[str, Any],
+        languages: _Languages,
+        awaited: list[str],
+    ) -> Cell:
+        with at(_in_words(labels)):
+            setup = reduce(with_outcome_measured, self.report.outcomes, self._setup(keys))
+            setup = without_those_who_never_come(setup, awaited)
             with at("language"):
                 source, language = languages.of(setup.language)
             plan = make_plan(setup, source, language, read_population)
-            check_measures(plan, self.report.outcome)
+            for outcome in self.report.outcomes:
+                check_measures(plan, outcome)
             return Cell(labels, plan)
+
+
+def _in_words(labels: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {label}" for key, label in labels.items())
 
 
 Source = Scenario | FilePath

@@ -147,6 +147,7 @@ def run(
 ) -> None:
     """Run a scenario. After an interruption, the same command carries on."""
     from tradita import terminal, wording
+    from tradita.answers import answers_in_words
     from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
     from tradita.scenarios.running.runner import Study
 
@@ -160,16 +161,19 @@ def run(
 
         if fresh or not (out / REPORT).exists():
             write_report(results, out)
-    print(wording.extent(results), *wording.findings(results), sep="\n")
+    answers = answers_in_words(results)
+    print(wording.extent(results), *wording.findings(results), *answers, sep="\n")
     if results.settings.get("report", {}).get("figure") == "fit":
         for listing in wording.fit_listings(results):
             terminal.show(listing)
     if chains := wording.typology_listings(results):
         for listing in chains[:2]:
             terminal.show(listing)
-    elif study.runs > 1 and len((listing := wording.outcome_listing(results)).table):
+    elif (
+        study.runs > 1 and not answers and len((listing := wording.outcome_listing(results)).table)
+    ):
         terminal.show(listing)
-    if results.manifest.replicates > 1 and 0 < len(results.comparisons) <= 12:
+    if results.manifest.replicates > 1 and 0 < len(results.comparisons) <= 12 and not answers:
         terminal.show(wording.comparison_listing(results))
     terminal.say(f"Tables: {out}")
     if report:
@@ -343,6 +347,9 @@ def replicate(
     max_updates: Annotated[
         int | None, typer.Option(min=1, max=10**9, help="For biro: a run's limit (10,000).")
     ] = None,
+    base: Annotated[
+        float | None, typer.Option(help="For biro: the base of the schedule in q-HG (q).")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=10**15)] = 1,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -357,6 +364,7 @@ def replicate(
         runs,
         max_updates,
         seed,
+        base,
         workers=workers,
         scheduler=scheduler,
     )

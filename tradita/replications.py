@@ -19,12 +19,19 @@ _INTERVALS = "Low and high bound a 95% interval."
 
 
 def replicate(
-    paper: str, out: Path, runs: int | None, max_updates: int | None, seed: int, **where: Any
+    paper: str,
+    out: Path,
+    runs: int | None,
+    max_updates: int | None,
+    seed: int,
+    base: float | None,
+    **where: Any,
 ) -> None:
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
-    if max_updates is not None and paper != "biro":
-        raise TraditaError("--max-updates is a setting of biro only")
+    for option, value in ("--max-updates", max_updates), ("--base", base):
+        if value is not None and paper != "biro":
+            raise TraditaError(f"{option} is a setting of biro only")
     runs = runs or PAPERS[paper]
     if (out / REPORT).exists() or not (paper == "biro" and (out / _STUDY).is_dir()):
         refuse_if_used(out)
@@ -33,10 +40,11 @@ def replicate(
             with terminal.progress_bar(paper, runs * len(biro.PUBLISHED)) as advance:
                 limit = max_updates or biro.MAX_UPDATES
                 results, tables = biro.replicate(
-                    runs, limit, seed, advance, out=out / _STUDY, format="parquet", **where
+                    runs, limit, seed, advance, base, out=out / _STUDY, format="parquet", **where
                 )
             heading = "Bíró: learning competence from performance data"
             extent = f"24 cells of {runs:,} runs, at most {limit:,} updates each"
+            extent += f", with base {base:g} in q-HG" if base else ""
             plots, listings = papers.biro_plots(tables), _biro_listings(tables)
         else:
             with terminal.progress_bar(paper, runs) as advance:

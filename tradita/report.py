@@ -4,7 +4,7 @@ import base64
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,13 +15,15 @@ import pyarrow as pa
 from matplotlib import rc_context
 
 from tradita import wording
+from tradita.answers import answer_listings, answers_in_words
 from tradita.environment.measures.catalogue import START
 from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.files import already_exists, reported, write_file
-from tradita.plots import community, generations, network, sweeps, typology
+from tradita.plots import answers, community, generations, network, sweeps, typology
 from tradita.plots.style import QUIET, Plot, cell_name
 from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.analysis.variance import splits_variance
 from tradita.scenarios.storage.folder import refuse_if_used
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest, software
 from tradita.scenarios.storage.table_files import write_table
@@ -31,7 +33,10 @@ REPORT = "report.html"
 _LISTED_ROWS, _DPI = 400, 150
 
 _OF_TYPOLOGIES = (typology.fates, typology.flows)
-_OF_OUTCOMES = (*_OF_TYPOLOGIES, sweeps.outcome, sweeps.heatmap, sweeps.survival)  # never cut
+_OF_OUTCOMES = (  # never cut
+    *(*_OF_TYPOLOGIES, answers.contrasts, answers.variance),
+    *(sweeps.outcome, sweeps.heatmap, sweeps.survival),
+)
 _OF_ALL_CELLS = (
     *_OF_OUTCOMES,
     *(generations.groups, generations.shares, generations.drift),
@@ -55,8 +60,12 @@ class Text(NamedTuple):
 def _plots(results: Results) -> Iterator[tuple[str, Plot]]:
     first = results.settings.get("report", {}).get("figure")
     cell = cell_name(results.swept, list(results.first_cell.values()))
-    # The other figures would show a few of a typology's many cells, as if they were the study.
-    chosen = _OF_TYPOLOGIES if START in results.swept else _OF_ALL_CELLS + _OF_ONE_CELL
+    chosen: Sequence[Callable[[Results], Plot | None]] = _OF_ALL_CELLS + _OF_ONE_CELL
+    # In these two, other figures would show a few of the many cells as if they were the study.
+    if START in results.swept:
+        chosen = _OF_TYPOLOGIES
+    elif splits_variance(results.outcomes):
+        chosen = [answers.variance]
     for draw in sorted(chosen, key=lambda draw: draw.__name__ != first):
         if not (plot := draw(results)):
             continue
@@ -116,9 +125,11 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
     'report.html'
     """
     listings = wording.fit_listings(results) + wording.typology_listings(results)
+    listings += answer_listings(results)
     if len(results.outcomes) > 1:
         listings.append(wording.outcome_listing(results))
-    if results.manifest.replicates > 1 and len(results.comparisons):
+    planned = results.report.contrasts or splits_variance(results.outcomes)
+    if results.manifest.replicates > 1 and len(results.comparisons) and not planned:
         listings.append(wording.comparison_listing(results))
     everything = results.summary.dropna(axis=1, how="all")
     if results.manifest.replicates == 1:
@@ -136,7 +147,10 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
     sections[lead:lead] = listings[:-1]
     heading = results.settings.get("question") or results.manifest.name
     sections.append(listings[-1])
-    extent, findings = wording.extent(results), wording.findings(results)
+    extent, findings = (
+        wording.extent(results),
+        wording.findings(results) + answers_in_words(results),
+    )
     return write_page(
         Path(folder), Text(heading, extent, findings, results.notes), plots, sections, results
     )

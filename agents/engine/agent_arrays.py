@@ -13,6 +13,7 @@ PRODUCTIONS = {
     "corpus": CORPUS,
     "matched-slips": MATCHED_SLIPS,
 }
+RARER_KIND = -1.0  # a cap at the rate of whichever kind of error a speaker makes less often
 PLUGIN = -1  # a production or a rule written in Python
 
 # Which ranks and which production the kernels use: the current ranks, the ranks from the start of
@@ -31,6 +32,10 @@ _SPEAKING = [
     ("ranks_as_k", "?"),
     ("production_group", "i4"),  # the group whose production this is
     ("slip", "f8"),
+    *(("utters_fast_speech", "?"), ("utters_irregular", "?")),
+    ("max_error_rate", "f8"),  # or RARER_KIND
+    ("uttered_share", "f8"),  # of the errors of those kinds, so as to keep to that rate
+    ("base", "f8"),  # 0: the theory's own
     ("k_max", "f8"),  # NaN: the top K-value + 1
     ("k_min", "f8"),  # -inf: until frozen
     ("k_step", "f8"),
@@ -46,7 +51,7 @@ _LEARNING = [
     *(("stages", "i4"), ("chews", "i4"), ("group", "i4"), ("hears_form", "?"), ("learns", "?")),
     # The rule's position in `RULES`, and what it declares; see `Rule`.
     *(("rule", "i1"), ("reads_values", "?"), ("against_neighbours", "?")),
-    ("counts_forms", "?"),
+    *(("escapes", "?"), ("counts_forms", "?")),
 ]
 _PLACE = [
     ("prestige", "f8"),
@@ -59,7 +64,12 @@ TRAITS = np.dtype(_GRAMMAR + _PLACE + _SPEAKING + _LEARNING, align=True)
 GRAMMAR_TRAITS = [name for name, _ in _GRAMMAR]
 SPEAKING_TRAITS = [name for name, _ in _SPEAKING]
 SPEED = np.dtype([("t_step", "f8"), ("t_steps", "i8"), ("share", "f8")])
-HISTORY = np.dtype([(name, "i8") for name in ("heard", "updates", "last_winner", "last_loser")])
+HISTORY = np.dtype(
+    [
+        *((name, "i8") for name in ("heard", "updates", "last_winner", "last_loser")),
+        ("head_start", "i8"),  # added to `heard` for the age, once rounds have changed in length
+    ]
+)
 
 
 class AgentArrays(NamedTuple):

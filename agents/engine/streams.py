@@ -13,6 +13,7 @@ STREAM = np.dtype([("state", "u8")])
 # ASKED serves a user's own calls of `speak`, which must not alter the run.
 INPUT, HEARING, PRODUCTION, ASKED = range(4)
 FIRST_GRAMMAR, MEASURING, FLOOR, FORMS, CONVERGENCE, ESTIMATES, SUCCESSION, NETWORK = range(4, 12)
+REDRAWING = 12
 
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 

@@ -72,11 +72,14 @@ class Counts:
             low += span * ((change / slipped) @ self.seen > cost)
         return np.where(low > np.log(_FLOOR), np.exp(low), 0.0)
 
-    def needed_slip(self, chances: np.ndarray) -> float:
+    def needed_slip(self, chances: np.ndarray, sample: int) -> float:
         """Give the likeliest rate of slips, or 0 if all that it mends is a sample's accidents."""
         slip = float(self.best_slip(chances[self.attested]))
         with_slips = self.log_likelihood(chances + slip * self.by_slips(chances))
-        return slip * (with_slips > self.log_likelihood(chances) + _NEGLIGIBLE)
+        # This sample and the fit's own, which is half as large, make the chances vary by 3/sample.
+        # An error of three such deviations costs each token 3²/2 times that.
+        accidental = 13.5 * self.total / sample if sample else 0.0
+        return slip * (with_slips > self.log_likelihood(chances) + _NEGLIGIBLE + accidental)
 
     def score(self, chances: np.ndarray, slip: float | None) -> tuple[np.ndarray, np.ndarray]:
         """Give what a search maximises, and its slope by each attested cell's chance.

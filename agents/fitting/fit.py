@@ -58,7 +58,11 @@ class Fit:
         self._ranks, self.converged, self._rivals = solve(model, counts, seed, hints)
         self._prediction = predict(model, counts, self._ranks, seed)
         chances = self._prediction.chances
-        self.slip = counts.needed_slip(chances) if model.slip is None else float(model.slip)
+        self.slip = float(
+            counts.needed_slip(chances, self._prediction.sample)
+            if model.slip is None
+            else model.slip
+        )
         self._chances = chances + self.slip * counts.by_slips(chances)
         self.log_likelihood = counts.log_likelihood(self._chances)
         self.objective = self.log_likelihood + model.log_prior(self._ranks)[0]
@@ -192,7 +196,7 @@ def _notes(fit: Fit) -> Iterator[str]:
         count = len(fit.rivals)
         least = "at least " * (count >= MOST_RIVALS or not model.goes_by_order)
         what = "hierarchies" if model.goes_by_order else "sets of ranks"
-        found = f"Other {what} that fit as well: {least}{count}." if count else "None fits as well."
+        found = f"Other {what} that fit as well: {least}{count}." if count else "None was found."
         yield f"Without noise there are no intervals and no AIC, only rivals. {found}"
     elif model.only_differences_count and not model.has_prior:
         yield "Only differences of ranks count, so the ranks are centred."

@@ -20,10 +20,13 @@ def refit(population: Population, rows: np.ndarray, settings: FitSettings) -> No
         traits, ranks = population.traits[row], population.ranks[row]
         kind, group = kind_of_grammar(traits), population.groups[traits["production_group"]]
         schedule = group.settings.annealing if traits["production"] == ANNEALING else None
-        if (key := repr((kind, schedule))) not in models:
+        kind["errors"] = group.settings.errors
+        slips = traits["slip"] > 0 and not settings.given("slip")
+        assumed = settings.model_copy(update={"slip": float(traits["slip"])}) if slips else settings
+        if (key := repr((kind, schedule, assumed.slip))) not in models:
             with at("rule = 'likelihood'"):
                 models[key] = Model(
-                    population.language, kind, [schedule], settings, population.threads
+                    population.language, kind, [schedule], assumed, population.threads
                 )
         counts = Counts(population.language, population.heard_forms[[row]])
         seed = int(streams.key(population.keys[row], streams.PRODUCTION, population.heard[row])[0])

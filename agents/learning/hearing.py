@@ -43,48 +43,69 @@ def hear(
     updated, loser = False, -1
     for _ in range(agent.chews):
         if agent.against_neighbours:
-            winner, loser = _best_neighbour(tableaux, agents, row, i, form, scratch, stream)
-            if loser == winner:
+            evaluate_afresh(tableaux, agents, row, i, scratch.evaluation, stream)
+            winner = parse(tableaux, agent, form, scratch, stream)
+            loser = _best_neighbour(tableaux, agent, i, winner, scratch)
+            if loser >= 0 and compare(tableaux, agent, i, loser, winner, scratch.evaluation) < 0:
+                stage = 0 if agent.escapes else _stage(agents, row)
+                _update(tableaux, agents, row, winner, loser, stage, scratch, stream)
+                updated = True
+            else:
+                loser = winner
+            if not agent.escapes:
                 continue
-        else:
-            loser = speak_inline(tableaux, agents, row, i, scratch, stream)[0]
-            if tableaux.candidates[index(loser)].form == form:
-                continue
-            winner = signed(tableaux.parses[tableaux.forms[form].first_parse])
-            if agent.reads_values or tableaux.forms[form].parses > 1:
-                complete_evaluation(tableaux, agents, row, i, scratch.evaluation, stream)
-                winner = parse(tableaux, agent, form, scratch, stream)
-        _update(tableaux, agents, row, winner, loser, scratch, stream)
+        loser = speak_inline(tableaux, agents, row, i, scratch, stream)[0]
+        if tableaux.candidates[index(loser)].form == form:
+            continue
+        winner = signed(tableaux.parses[tableaux.forms[form].first_parse])
+        if agent.reads_values or tableaux.forms[form].parses > 1:
+            complete_evaluation(tableaux, agents, row, i, scratch.evaluation, stream)
+            winner = parse(tableaux, agent, form, scratch, stream)
+        stage = _stage(agents, row)
+        if agent.escapes and 2 * _age(agents, row) < agents.childhood:
+            way_out = _best_neighbour(tableaux, agent, i, loser, scratch)
+            if way_out >= 0:
+                _update(tableaux, agents, row, way_out, loser, stage, scratch, stream)
+        _update(tableaux, agents, row, winner, loser, stage, scratch, stream)
         updated = True
     return updated, loser
 
 
+@inline
+def _age(agents: AgentArrays, row: int) -> int:
+    """Count the utterances of a learner's childhood before the present one."""
+    return agents.history[row].heard + agents.history[row].head_start - 1
+
+
+@inline
+def _stage(agents: AgentArrays, row: int) -> int:
+    stages = agents.traits[row].stages
+    return min(int(_age(agents, row) * float(stages) / agents.childhood), stages - 1)
+
+
 @routine
 def _best_neighbour(
-    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, form: int, scratch: SpeakerScratch,
-    stream: Record,
-) -> tuple[int, int]:  # fmt: skip
-    """Give the form's parse, and its best neighbour; or the parse again, if none beats it."""
-    agent, evaluation = agents.traits[row], scratch.evaluation
-    evaluate_afresh(tableaux, agents, row, i, evaluation, stream)
-    best = heard = parse(tableaux, agent, form, scratch, stream)
-    for edge in edges_of(tableaux, heard):
+    tableaux: Tableaux, agent: Record, i: int, candidate: int, scratch: SpeakerScratch
+) -> int:
+    """Give the best of the neighbours that sound different; -1 if there is none."""
+    best, evaluation = -1, scratch.evaluation
+    for edge in edges_of(tableaux, candidate):
         rival = signed(edge.target)
-        sounds_different = tableaux.candidates[rival].form != form
-        if sounds_different and compare(tableaux, agent, i, rival, best, evaluation) < 0:
+        if tableaux.candidates[rival].form == tableaux.candidates[candidate].form:
+            continue
+        if best < 0 or compare(tableaux, agent, i, rival, best, evaluation) < 0:
             best = rival
-    return heard, best
+    return best
 
 
 @routine
 def _update(
-    tableaux: Tableaux, agents: AgentArrays, row: int, winner: int, loser: int,
+    tableaux: Tableaux, agents: AgentArrays, row: int, winner: int, loser: int, stage: int,
     scratch: SpeakerScratch, stream: Record,
 ) -> None:  # fmt: skip
     agent, history, ranks = agents.traits[row], agents.history[row], agents.ranks[row]
     history.updates += 1
     history.last_winner, history.last_loser = winner, loser
-    stage = min(int((history.heard - 1) * float(agent.stages) / agents.childhood), agent.stages - 1)
     plasticity = agents.stages[agent.group, stage]
     if agent.plasticity_noise > 0:
         plasticity *= 1 + agent.plasticity_noise * normal(stream)

@@ -63,6 +63,7 @@ class Rule(NamedTuple):
     praat: str | None = None  # Praat's name for it
     reads_values: bool = True  # if not, noise is drawn only for the constraints that decide
     against_neighbours: bool = False  # the loser is a neighbour of the winner, and is not produced
+    escapes: bool = False  # the learner then produces too; see `escape`
     counts_forms: bool = False  # the learner only counts, and is fitted after each round
 
 
@@ -105,6 +106,19 @@ def magri_2012(u: Update) -> None:
 @rule("local-optimum", against_neighbours=True)
 def local_optimum(u: Update) -> None:
     """The proposal of Bíró's poster: Boersma's update, against a neighbour that beats the form."""
+    boersma(u)
+
+
+@rule("escape", against_neighbours=True, escapes=True)
+def escape(u: Update) -> None:
+    """Boersma's update, for up to three pairs.
+
+    1. The heard form wins over a neighbour that beats it, at the first stage's plasticity for life.
+    2. If the learner then says another form, and is in the first half of childhood, the best
+       neighbour of that form wins over it. This opens a way out of a false local optimum, which the
+       ordinary update cannot do once the heard form is the better of the two.
+    3. The heard form wins over that other form, as usual.
+    """
     boersma(u)
 
 

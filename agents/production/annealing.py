@@ -26,6 +26,7 @@ class Schedule(Protocol):
     k_step: float
     t_max: float
     t_min: float
+    base: float | None
     unmoved: int | None
     k_values: str
 
@@ -68,7 +69,7 @@ class Landscape(NamedTuple):
     """One input's candidates under one evaluation. Constraints are listed from the top down."""
 
     theory: Theory
-    q: float
+    base: float
     violations: Sequence[Sequence[float]]
     k_values: Sequence[float]
     weights: Sequence[float]
@@ -95,8 +96,8 @@ class Landscape(NamedTuple):
     def temperature(self, K: float, t: float) -> float:
         """The one number T that stands for ⟨K, t⟩ under weights."""
         if self.theory.by_powers:
-            return t * self.q**K
-        return t * max(map(abs, self.weights)) * 2 ** (K - max(self.k_values))
+            return t * self.base**K
+        return t * max(map(abs, self.weights)) * self.base ** (K - max(self.k_values))
 
     def trap(self, here: int, K: float, t: float) -> list[int]:
         """List the equal candidates round this one, if no step can lead away from them any more."""
@@ -125,7 +126,7 @@ def landscape_of(
         neighbours[other].append(one)
     return Landscape(
         theory,
-        q,
+        schedule.base or (q if theory.by_powers else 2),
         tableau.violations[:, order].tolist(),
         values[order].tolist() if schedule.k_values == "ranks" else range(len(values))[::-1],
         theory.weights(values, q)[order].tolist(),

@@ -129,7 +129,8 @@ def cooling(tableaux: Tableaux, agent: Record, level: int) -> tuple[float, float
         return -level * width, 1.0, (0.25 - level) * width
     top = tableaux.violations.shape[1] - 1.0
     k = _k_max(agent, top) - level * agent.k_step
-    scale = agent.q**k if agent.by_powers else 2.0 ** (k - top)
+    base = agent.base if agent.base else agent.q if agent.by_powers else 2.0
+    scale = base ** (k if agent.by_powers else k - top)
     return 0.0, scale, _OUT_OF_REACH * agent.t_max * scale
 
 

@@ -15,6 +15,7 @@ from tradita.agents.evaluation.winners import possible_winners, winners_of
 from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
 from tradita.agents.production.exact_annealing import anneal_exactly
 from tradita.agents.production.fast_annealing import speeds_of
+from tradita.agents.production.monitoring import monitor_exactly, monitors
 from tradita.agents.production.speaking import (
     has_winners,
     overrides_speak,
@@ -52,6 +53,8 @@ def _before_slips(
     elif production == ANNEALING:
         for speed in speeds_of(agents, row):
             anneal_exactly(tableaux, agent, speed, i, scratch, out)
+        if monitors(agent):
+            monitor_exactly(tableaux, agent, i, speaker, out)
     elif agent.probabilistic:
         pool, gaps, total = possible_winners(tableaux, i, False), speaker.maxent.gaps, 0.0
         harmony_gaps(tableaux, agent, i, pool, speaker, gaps)

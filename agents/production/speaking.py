@@ -33,6 +33,7 @@ from tradita.agents.production.error_kinds import (
     sounds_like_any,
 )
 from tradita.agents.production.fast_annealing import anneal
+from tradita.agents.production.monitoring import monitored, monitors
 
 
 @inline
@@ -102,6 +103,9 @@ def _search(
     survey(tableaux, agent, i, scratch.evaluation, scratch.landscapes, 0)
     end = scratch.walks.ends[:1]
     anneal(tableaux, agents, row, i, True, scratch, stream, end)
+    if monitors(agent):
+        winners = winners_of(tableaux, agent, i, scratch)
+        return monitored(tableaux, agent, signed(end[0]), winners, scratch, stream)
     return end[0]
 
 

@@ -17,6 +17,7 @@ from tradita.agents.evaluation.winners import bounding_holds, possible_winners, 
 from tradita.agents.production.barriers import survey
 from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
 from tradita.agents.production.fast_annealing import anneal
+from tradita.agents.production.monitoring import monitored, monitors
 from tradita.agents.production.speaking import (
     judge,
     maybe_slip,
@@ -87,12 +88,14 @@ def _anneal_batch(
     agent, table, speaker = agents.traits[row], table_of(agents, row, i), scratch.speaker
     evaluation, kept_values = speaker.evaluation, scratch.tally.values
     one_landscape = table >= 0 or is_steady(agents, row)
+    corrects = table < 0 and monitors(agent)  # a table holds the corrections already
+    needs_winners = detail != UNJUDGED or corrects
     if not (one_landscape and surveyed):
         for landscape in range(1 if one_landscape else len(said)):
             evaluate_afresh(tableaux, agents, row, i, evaluation, stream)
             if table < 0:
                 survey(tableaux, agent, i, evaluation, speaker.landscapes, landscape)
-            for c in range(len(evaluation.values) if detail != UNJUDGED else 0):
+            for c in range(len(evaluation.values) if needs_winners else 0):
                 kept_values[landscape, c] = evaluation.values[c]
     if table >= 0:
         for k in range(len(said)):
@@ -102,16 +105,17 @@ def _anneal_batch(
 
     winners, rate = speaker.optimum.winners[:0], slip_of(tableaux, agents, row, i)
     for k in range(len(said)):
-        meant = said[k]
-        said[k] = maybe_slip(tableaux, i, meant, rate, stream)
-        if detail == UNJUDGED:
-            continue
-        if k == 0 or not one_landscape:
+        if needs_winners and (k == 0 or not one_landscape):
             for c in range(len(evaluation.values)):
                 evaluation.values[c] = kept_values[k, c]
             weigh(tableaux, agent, i, evaluation)
             winners = winners_of(tableaux, agent, i, speaker)
-        kinds[k] = kind_of(tableaux, agent, said[k], meant, winners, detail, speaker)
+        meant = signed(said[k])
+        if corrects:
+            meant = monitored(tableaux, agent, meant, winners, speaker, stream)
+        said[k] = maybe_slip(tableaux, i, meant, rate, stream)
+        if detail != UNJUDGED:
+            kinds[k] = kind_of(tableaux, agent, said[k], meant, winners, detail, speaker)
 
 
 @routine

@@ -1,10 +1,14 @@
 """A typology's languages as the founders of chains, and as labels for those who follow."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tradita.agents.learning.rankings import default_gap
+from tradita.agents.settings import Group
 from tradita.agents.typology.options import winners_by_rank
 from tradita.agents.typology.typology import PossibleLanguage, Typology
 from tradita.language.language import Language
@@ -25,6 +29,23 @@ def typology_for(language: Language, theory: str) -> Typology:
     if kind not in made:
         made[kind] = Typology(replace(language), kind, None, 1)
     return made[kind]
+
+
+def check_founders(
+    group: Group, kind: Mapping[str, Any], spacing: float, language: Language
+) -> None:
+    theory, gap = THEORIES[kind["theory"]], language.a_priori_gap
+    if theory.exponential and kind["noise"] and not group.given("noise"):
+        raise TraditaError(
+            f"in {kind['theory']} noise multiplies the weights, so under its default no spacing "
+            "keeps the founders to their language. Give teachers.noise, such as 0"
+        )
+    gap = default_gap(theory, kind["noise"]) if gap is None else gap
+    if language.a_priori and spacing < gap:
+        raise TraditaError(
+            f"spacing: it must be at least {gap:g}, which is language.a_priori_gap. Raise the one, "
+            "or lower the other"
+        )
 
 
 def founding_ranks(start: PossibleLanguage, theory: str, spacing: float) -> dict[str, float]:

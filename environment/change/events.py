@@ -13,10 +13,11 @@ from tradita.agents.engine import streams
 from tradita.agents.regrouping import refuse_idle
 from tradita.agents.settings import FIXED_KEYS
 from tradita.environment.change.roster import Regrouping, Roster
+from tradita.environment.draws import REST, replicate_keys
 from tradita.environment.network.graphs import MAX_EDGES
 from tradita.environment.network.membership import named_groups, reached_by
 from tradita.environment.network.wiring import Wiring
-from tradita.environment.settings import Event, Setup
+from tradita.environment.settings import DRAWN_KINDS, Event, Setup
 from tradita.language.support.errors import TraditaError, at, refuse_above, some, unknown
 
 SCRIPT = "script: "  # how the table of events begins a change that was made in Python
@@ -28,12 +29,29 @@ def in_order(setup: Setup) -> list[tuple[int, Event]]:
 
 
 def absent_at_first(setup: Setup) -> list[str]:
-    """Name the groups that arrive without having left."""
-    arrives: dict[str, bool] = {}
+    """Name the groups that are said to be absent, or that arrive without having left."""
+    stated = (group for group, _ in named_groups(setup) if group.present is not None)
+    arrives = {str(group.name): not group.present for group in stated}
     for _, event in in_order(setup):
         for name in *event.leave, *event.arrive:
             arrives.setdefault(name, name in event.arrive)
     return [name for name in arrives if arrives[name]]
+
+
+def without_those_who_never_come(setup: Setup, awaited: Sequence[str]) -> Setup:
+    """Mark these groups as absent, unless the setup itself says when they are there."""
+    moving = {name for event in setup.events for name in (*event.leave, *event.arrive)}
+    members, absent = named_groups(setup), set(awaited) - moving
+    if not absent:
+        return setup
+    groups = [
+        given.model_copy(update={"present": False})
+        if named.name in absent and given.present is None
+        else given
+        for given, (named, _) in zip([*setup.teachers, *setup.children], members, strict=True)
+    ]
+    teachers = len(setup.teachers)
+    return setup.model_copy(update={"teachers": groups[:teachers], "children": groups[teachers:]})
 
 
 def in_words(event: Event) -> str:
@@ -116,8 +134,10 @@ def set_keys(settings: Mapping[str, Any], roster: Roster, founding: bool) -> lis
         if key == "utterances":
             setup = Setup(**setup.settings(defaults=False) | {key: value})
         elif key == "network.peer_weight":
-            if setup.network.shape == "everyone" and not roster.rewired:
-                raise TraditaError(f"{key} would have no effect: no learner hears a child")
+            if setup.network.shape == "everyone" and (setup.ages or not roster.rewired):
+                raise TraditaError(
+                    f"{key} would have no effect: no learner hears a child in this network"
+                )
             network = setup.network.settings(defaults=False) | {"peer_weight": value}
             setup = Setup(**setup.settings(defaults=False) | {"network": network})
         elif key.startswith(("teachers.", "children.")):
@@ -181,11 +201,20 @@ def _join(event: Event, number: int, roster: Roster) -> None:
     wirings = roster.wirings
     if event.bridges:  # each replicate draws its own
         wirings = wirings * (len(roster.replicates) // len(wirings))
-    keys = streams.key(roster.setup.seed, roster.replicates, 0, streams.NETWORK, number).tolist()
+    own = replicate_keys(roster.setup.seed, roster.setup.draws, roster.replicates, REST)
+    keys = streams.key(own, 0, streams.NETWORK, number).tolist()
     joined = []
     for wiring, key in zip(wirings, keys, strict=False):
         one, other = (_seats(part, wiring, roster) & roster.present for part in event.join or ())
         pairs = _pairs(wiring, one, other, roster.listens, event.bridges, key)
+        if (
+            event.bridges
+            and len(pairs) < event.bridges
+            and roster.setup.network.kind in DRAWN_KINDS
+        ):
+            # A run must not fail by the luck of its graph, so pairs with an edge make up the rest.
+            joinable = _pairs(wiring, one, other, roster.listens, None, key)
+            pairs = np.union1d(pairs, np.setdiff1d(joinable, pairs)[: event.bridges - len(pairs)])
         if len(pairs) < (event.bridges or 1):
             raise TraditaError(
                 f"these parts have only {len(pairs):,} pairs to join. Both must be there, one of "

@@ -67,9 +67,13 @@ class Roster:
 
     @property
     def judged(self) -> np.ndarray:
-        """Mark the children who learn; or else all who learn, or the children, or the teachers."""
+        """Mark the children who learn; or else all who learn, or the children.
+
+        Teachers who do not learn stand in only where there never were any children.
+        """
         child, learns = self.present & ~self.teaches, self.present & self.learns
-        return next(filter(np.any, (learns & child, learns, child, self.present)))
+        teachers = self.present & self.teaches.all()
+        return next(filter(np.any, (learns & child, learns, child)), teachers)
 
     def named(self, names: Iterable[str]) -> np.ndarray:
         """Mark the seats of these groups."""
@@ -86,7 +90,9 @@ class Roster:
     def copy_of(self, g: int, keys: Mapping[str, Any]) -> int:
         """Give the number of a group's copy with these keys set."""
         given = self.groups[g].given.with_keys(keys)
-        mark = self._origins[g], repr((given.settings(False), self.groups[g].settings.production))
+        code = [id(it) for it in (given.agent, given.rule, given.production) if callable(it)]
+        production = self.groups[g].settings.production
+        mark = self._origins[g], repr((given.settings(False), production, code))
         if mark not in self._copies:
             group = changed_group(self.groups[g], keys, self.language, self.setup.fit)
             if self.setup.generations > 1 or self.setup.ages:

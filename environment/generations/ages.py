@@ -59,9 +59,20 @@ class Lives:
         """Follow the batch. A teacher who arrives counts as one who has grown up at that place."""
         batch, self._places = self.batch, moved(self._places, origins, _EMPTY)
         self._begin(new := batch.rows[origins < 0])
+        self._borrow_again()
         adults = new[batch.teacher[new]]
         batch.population.copy(adults, batch.grown_up[adults])
         self.grown_ids[adults] = batch.ids[adults]
+
+    def _borrow_again(self) -> None:
+        """A group that has left must not come back at the places that had borrowed it."""
+        batch, roster = self.batch, self.batch.roster
+        names = np.array([group.settings.name for group in roster.groups])
+        left = ~np.isin(names, names[roster.seat_groups[batch.seats]])
+        for field, teacher in ("as_child", False), ("as_teacher", True):
+            gone = left[self._places[field]]
+            if gone.any() and (batch.founding_place == teacher).any():
+                self._places[field][gone] = _borrowed_groups(batch, teacher)[gone]
 
     def regroup(self, numbers: np.ndarray, rows: np.ndarray) -> None:
         """Renumber the groups that these places hold in turn."""

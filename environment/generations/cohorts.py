@@ -52,7 +52,7 @@ class Cohorts:
         ids[places[first]] = batch.ids[successors[first]]  # a child drawn twice needs a second id
         batch.ids, batch.group_of = ids, batch.roster.seat_groups[batch.seat]
         promote(batch, rising, followed)
-        batch.population.start(places, batch.agent_keys(places), generation)
+        batch.start_afresh(places, generation)
         batch.bear(rows[~batch.teacher], generation)
         batch.settle(rows)
         return lineage

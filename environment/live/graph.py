@@ -1,5 +1,6 @@
 """`model.graph`: it shows the roster's edges, and what a user does to it goes to the roster."""
 
+import copy
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,8 @@ import numpy as np
 from tradita.environment.change.roster import Roster
 from tradita.environment.network.edges import weighted
 from tradita.environment.network.wiring import Wiring
+
+_COLLECTIONS = ("ranks", "plasticity", "constraint_plasticity", "annealing", "t_step", "errors")
 
 
 class LiveGraph:
@@ -53,7 +56,9 @@ class LiveGraph:
             known = self._attributes.get(node, {})
             if len(attributes) > 1 or "agent" not in attributes:
                 own = _without_agent(attributes)
-                if new := {k: v for k, v in own.items() if k not in known or known[k] is not v}:
+                if new := {
+                    k: v for k, v in own.items() if k not in known or _differs(k, known[k], v)
+                }:
                     yield node, new
 
     def read(self, nodes: list[Any], seats: Mapping[Hashable, int]) -> Wiring:
@@ -69,4 +74,17 @@ class LiveGraph:
 
 
 def _without_agent(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in attributes.items() if key != "agent"}
+    """Copy a node's attributes. A setting that is a table or a list may be edited in place."""
+    return {
+        key: copy.copy(value) if _is_editable(key, value) else value
+        for key, value in attributes.items()
+        if key != "agent"
+    }
+
+
+def _differs(key: str, known: Any, value: Any) -> bool:
+    return bool(known != value) if _is_editable(key, value) else known is not value
+
+
+def _is_editable(key: str, value: Any) -> bool:
+    return key in _COLLECTIONS and isinstance(value, dict | list)

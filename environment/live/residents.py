@@ -4,6 +4,7 @@ What a script does to them goes to the roster, just as the events of a scenario 
 """
 
 import copy
+import inspect
 import logging
 import math
 from collections.abc import Hashable, Iterator, Mapping
@@ -16,14 +17,21 @@ import networkx as nx
 import numpy as np
 
 from tradita.agents.agent import Child, Speaker, Teacher, attach, detach, move, row_of
-from tradita.agents.groups import default_production
+from tradita.agents.groups import RANK_KEYS, default_production
 from tradita.agents.regrouping import refuse_idle
-from tradita.agents.settings import FIXED_KEYS
+from tradita.agents.settings import FIXED_KEYS, GRAMMAR_KEYS
 from tradita.environment.change.events import SCRIPT, set_keys
 from tradita.environment.change.roster import Regrouping
 from tradita.environment.live.graph import LiveGraph
 from tradita.environment.measures.catalogue import MEASURES
-from tradita.environment.network.membership import group_of, named_groups, own_settings
+from tradita.environment.network.membership import (
+    Member,
+    group_of,
+    named_groups,
+    own_settings,
+    seating_attributes,
+    seating_of,
+)
 from tradita.environment.simulation import Observer, Simulation
 from tradita.language.support.errors import TraditaError, at, some, unknown
 
@@ -156,10 +164,42 @@ class Residents(Observer):
             self._unrecorded[change] = None
             self.script_changes += [change] * (change not in self.script_changes)
 
+    def begin_generation(self) -> bool:
+        """If a generation is over, hold the succession, and say so. Changes come after it.
+
+        That is when events come. But an agent who was removed takes no part in it.
+        """
+        if self._stepping or not self.simulation.between_generations:
+            return False
+        self._remove_unlisted()
+        gone = self._live and any(node not in self._live.graph for node in self.at_node)
+        if gone or self.roster.closed[self.batch.seats].any():
+            self.take_up_changes()
+        with self.stepping():
+            self.simulation.next_generation()
+        self.model.running = not self.simulation.finished
+        return True
+
+    def _refuse_if_outgoing(self, agent: Speaker, change: str) -> None:
+        replaced = self.simulation.between_generations and not self.roster.setup.ages
+        if replaced and agent.role == "teacher" and not self._stepping:
+            raise TraditaError(
+                f"a change of {change} would have no effect, because this teacher's generation is "
+                f"over. Call model.begin_generation(), and change model.agent_at({agent.node!r})"
+            )
+
+    def rank_is_set(self, agent: Speaker) -> None:
+        """Call this first. What rests on a fixed speaker's ranks is worked out at the next step."""
+        self._refuse_if_outgoing(agent, "ranks")
+        self._changed |= not (self._stepping and self.population.learns[row_of(agent)])
+        self.note("set ranks")
+
     def change(self, agent: Speaker, keys: dict[str, Any]) -> None:
         """Change an agent's settings. What a script sets also holds for the next at that place."""
         if self.at_node.get(agent.node) is not agent:
             raise TraditaError("this agent has left the community, so its settings cannot change")
+        for key in keys.keys() & {*GRAMMAR_KEYS, *RANK_KEYS}:
+            self._refuse_if_outgoing(agent, key)
         if self._kernels_running:  # they hold the arrays that a change would replace
             self._deferred.append((agent, keys))
         else:
@@ -197,6 +237,7 @@ class Residents(Observer):
             raise TraditaError(
                 "model.set is for between steps. Within one, set an agent's own keys"
             )
+        self.begin_generation()
         founding = not all(agent.has_grammar for agent in self.at_node.values())
         rows = np.array([*self.batch.rows, *(new.row for new in self.batch.newcomers)])
         self.simulation.regroup(set_keys(settings, self.roster, founding), rows)
@@ -209,6 +250,8 @@ class Residents(Observer):
             raise TraditaError("agents can be added only between steps")
         if fixed := [key for key in keys if key in FIXED_KEYS]:
             raise TraditaError(f"one agent has no {fixed[0]}. Give it a node, or a group")
+        self._check_class(type(agent))
+        self.begin_generation()
         graph, node = self.graph, self._free_node() if node is None else node
         if not isinstance(node, Hashable) or node in self.at_node or self._is_awaited(node):
             raise TraditaError(f"the node {node!r} is taken. Name another, or remove its agent")
@@ -228,6 +271,16 @@ class Residents(Observer):
             self._connect(agent)
         self._changed = self._rewired = True
         self.note("added agents")
+
+    def _check_class(self, kind: type) -> None:
+        if self.roster.setup.generations > 1 or self.roster.setup.ages:
+            try:
+                inspect.signature(kind).bind(self.model)
+            except TypeError:
+                raise TraditaError(
+                    f"this agent's successors will be made by {kind.__name__}(model). Give the "
+                    "other arguments of its __init__ defaults"
+                ) from None
 
     def _free_node(self) -> int:
         return next(n for n in count(len(self._nodes)) if n not in self.graph)
@@ -272,6 +325,7 @@ class Residents(Observer):
     def take_up_changes(self) -> None:
         """Before a step: carry out what was done to the agents and the graph since the last one."""
         self._catch_up()
+        self._remove_unlisted()
         if self._live:
             self._read_graph(self._live)
         if self._changed:
@@ -299,9 +353,22 @@ class Residents(Observer):
             self.simulation.recorder.record_event(description, self.simulation.next_moment)
             self._unrecorded = {}
 
+    def _remove_unlisted(self) -> None:
+        """`model.agents.remove(agent)` tells nobody, and must do what `agent.remove()` does."""
+        listed = self.model.agents
+        for agent in [agent for agent in self.at_node.values() if agent not in listed]:
+            listed.add(agent)
+            agent.remove()
+
     def _read_graph(self, live: LiveGraph) -> None:
         """A node that is gone takes its agent along, and a new one gets an agent."""
         graph, attributes = live.graph, dict(live.changed_attributes())
+        members = named_groups(self.roster.setup)
+        meant = seating_attributes(members, graph) if attributes else ()
+
+        def group_in(new: Mapping[str, Any]) -> Member | None:
+            return None if (g := group_of(members, seating_of(new, meant))) is None else members[g]
+
         if live.edges_changed:
             self._changed = self._rewired = True
             self.note("changed the graph")
@@ -311,30 +378,23 @@ class Residents(Observer):
             known.update(self._nodes[new.seat] for new in self.batch.newcomers)
             for node in [node for node in graph if node not in known]:
                 with at(f"model.graph: node {node}"):
-                    self._fill(node, attributes.pop(node, {}))
+                    new = attributes.pop(node, {})
+                    self._fill(node, group_in(new), own_settings(new))
         for node, new in attributes.items():
             if (agent := self.at_node.get(node)) is None:
                 continue
             with at(f"model.graph: node {node}"):
-                if self._group_in(new) not in (None, agent.group):
+                if (asked := group_in(new)) and asked[0].name != agent.group:
                     raise TraditaError("its role or group cannot change. Add another agent there")
                 if keys := own_settings(new):
                     self.change(agent, keys)
         if attributes and not self._rewired:
             live.remember()
 
-    def _group_in(self, attributes: Mapping[str, Any]) -> str | None:
-        """Name the group that a node's `role` or `group` asks for, as in a scenario's graph."""
-        members = named_groups(self.roster.setup)
-        known = {"teacher", "teachers", "child", "children", *(g.name for g, _ in members)}
-        own = {k: v for k, v in attributes.items() if isinstance(v, str) and v in known}
-        return None if (g := group_of(members, own)) is None else members[g][0].name
-
-    def _fill(self, node: Hashable, attributes: Mapping[str, Any]) -> None:
-        name = self._group_in(attributes)
-        teacher = any(g.name == name and t for g, t in named_groups(self.roster.setup))
+    def _fill(self, node: Hashable, member: Member | None, keys: dict[str, Any]) -> None:
+        name, teacher = (member[0].name, member[1]) if member else (None, False)
         agent = self._blank_agent(self._group_named(name, "teacher" if teacher else "child"))
-        self.admit(agent, node, name, own_settings(attributes))
+        self.admit(agent, node, name, keys)
         agent.__init__(self.model)
 
     def _check_agents(self) -> None:

@@ -112,3 +112,11 @@ FACTS_OF_A_RUN = ("replicate", "last_round", "converged", "ranks_ran_away")
 def in_group(measure: str, group: str) -> str:
     """Name the column of `outcomes` that holds a measure's mean over one group."""
     return f"{measure} in {group}"
+
+
+# The columns that `outcomes` has in a study with [draws].
+TARGET_PROPERTIES = {
+    "target_entropy": "the entropy of the teachers' speech, in bits,",
+    "target_fast_speech": "the rate of fast-speech forms",
+    "target_irregular": "the rate of irregular forms",
+}

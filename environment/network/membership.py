@@ -1,7 +1,7 @@
 """Fit a scenario's groups to a user's graph, whose nodes may say who they are."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import networkx as nx
@@ -54,13 +54,10 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
     members, variants = list(members), dict[tuple[int, str], int]()
     declared = len(members)
     pinned, origin = np.full(len(graph), -1), list(range(declared))
-    marked, meant = {}, _seating_attributes(members, graph)
+    marked, meant = {}, seating_attributes(members, graph)
     for node, attributes in graph.nodes(data=True):
         with at(f"node {node}"):
-            own = {
-                str(k).casefold(): v for k, v in attributes.items() if str(k).casefold() in meant
-            }
-            marked[node] = group_of(members, own)
+            marked[node] = group_of(members, seating_of(attributes, meant))
     marked |= _listed_nodes(members, graph)
     has_teachers = any(g is not None and members[g][1] for g in marked.values())
     for k, (node, attributes) in enumerate(graph.nodes(data=True)):
@@ -101,7 +98,7 @@ def fit_to_graph(members: list[Member], graph: nx.Graph) -> tuple[list[Member], 
     return fitted, np.where(pinned >= 0, np.argsort(order)[pinned], -1)
 
 
-def _seating_attributes(members: list[Member], graph: nx.Graph) -> set[str]:
+def seating_attributes(members: list[Member], graph: nx.Graph) -> set[str]:
     """Say whether `role` and `group` are meant for Tradita. A data set may have its own."""
     meant, names = set(), {str(group.name).casefold() for group, _ in members}
     for attribute, known in ("role", set(_ROLES)), ("group", names | set(_ROLES)):
@@ -120,6 +117,10 @@ def _seating_attributes(members: list[Member], graph: nx.Graph) -> set[str]:
                 f"are none of {some(sorted(known))}.",
             )
     return meant
+
+
+def seating_of(attributes: Mapping[str, Any], meant: Collection[str]) -> dict[str, Any]:
+    return {str(k).casefold(): v for k, v in attributes.items() if str(k).casefold() in meant}
 
 
 def _listed_nodes(members: list[Member], graph: nx.Graph) -> dict[Any, int]:

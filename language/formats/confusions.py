@@ -49,4 +49,10 @@ def read_confusions(path: Path) -> list[Confusion]:
             totals[pair[0]] += number(chance)  # type: ignore[assignment]
             if totals[pair[0]] > 1 + _ROUNDING:
                 raise TraditaError(f"the probabilities for [{form}] add up to more than 1")
+    for form, heard in confusions:
+        if form == heard and totals[form] < 1 - _ROUNDING:
+            raise TraditaError(
+                f"line {confusions[form, heard].line}: with a row for hearing [{form}] right, its "
+                "probabilities must add up to 1"
+            )
     return list(confusions.values())

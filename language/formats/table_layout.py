@@ -273,7 +273,7 @@ class _Columns:
                     "constraint name"
                 )
             layout.constraints[c] = unshield_constraint(title) if layout.shielded else title
-        if not columns:
+        if not columns and "frequency" not in self.roles:  # counts alone may serve other tableaux
             raise TraditaError("the header names no constraints")
         if reasons := [
             f"{self._called(c)} ({why})" for c, why in sorted(layout.aside.items()) if why

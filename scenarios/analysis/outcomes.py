@@ -8,6 +8,7 @@ from tradita.environment.batch import ReplicateBatch
 from tradita.environment.measures.catalogue import MEASURES, STABILITY, TIMES, Divergence, in_group
 from tradita.environment.measures.verdicts import mean_by_replicate
 from tradita.environment.simulation import Simulation
+from tradita.scenarios.analysis.targets import properties_of_targets
 
 # A lead over the teachers that is smaller than this may be no more than what is left of the bias.
 LEAST_LEAD = 0.003
@@ -52,6 +53,7 @@ def outcomes(simulation: Simulation) -> pa.Table:
     if (shares := simulation.language_shares()) is not None:
         kept = pd.MultiIndex.from_product([range(count), [batch.plan.start]])
         own[STABILITY] = shares.reindex(kept, fill_value=0.0).to_numpy()
+    own |= properties_of_targets(batch) if setup.draws else {}
     groups = np.array([group.settings.name for group in batch.roster.groups])[judged["group"]]
     for name in setup.measure.by_group:
         for group in batch.plan.judged_groups:

@@ -14,13 +14,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tradita.environment.measures.catalogue import START, TIMES
+from tradita.environment.measures.catalogue import START, TARGET_PROPERTIES, TIMES
 from tradita.environment.measures.tables import plain
 from tradita.language.support.arguments import Count, FilePath, checked
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.scenarios.analysis import likelihood, statistics, transmission
+from tradita.scenarios.analysis.contrasts import contrasts
 from tradita.scenarios.analysis.fates import Fates, fates
 from tradita.scenarios.analysis.likelihood import Likelihood
+from tradita.scenarios.analysis.targets import hard_targets
+from tradita.scenarios.analysis.variance import DRAWS, split_variance, splits_variance
 from tradita.scenarios.report_settings import Report
 from tradita.scenarios.storage import format_1
 from tradita.scenarios.storage.folder import (
@@ -41,6 +44,8 @@ _SMALL = (
     "outcomes",
     "summary",
     "comparisons",
+    "contrasts",
+    "variance",
     "network",
     "corpus",
     "events",
@@ -60,6 +65,8 @@ _ASKED_BY = {
     "fitted": 'a group with ranks = "fitted"',
     **dict.fromkeys(("typology", "chains"), "[typology]"),
     "events": "[[events]], or a change by a script",
+    "contrasts": "report.contrasts",
+    "variance": f"several replicates, and two values in a sweep of each of {', '.join(DRAWS)}",
     "final_grammars": "a scenario with no sweep",
 }
 
@@ -171,13 +178,13 @@ class Results:
             refuse_if_used(Path(folder))
         manifest = replace(self.manifest, table_format=format, complete=False, tables={})
         with open_folder(Path(folder), manifest, self.files) as opened:
-            for name in dict.fromkeys([*self._stored, *STATISTICS]):
+            for name in dict.fromkeys([*self._stored, *statistics_of(self.outcomes, self.report)]):
                 opened.write_whole(name, self._arrow(name))
             opened.finish()
 
     def _arrow(self, name: str) -> pa.Table:
-        if name not in self._tables and name in STATISTICS:
-            self._tables[name] = statistic(name, self.outcomes, self.swept, self.outcome)
+        if name not in self._tables and name in statistics_of(self.outcomes, self.report):
+            self._tables[name] = statistic(name, self.outcomes, self.swept, self.report)
         if name not in self._tables and name not in _ASKED_BY:
             raise unknown("table", name, [*self._tables, *_ASKED_BY])
         if name not in self._tables:
@@ -265,6 +272,8 @@ class Results:
     outcomes = property(lambda self: self.table("outcomes"), doc="One row for each run.")
     summary = property(lambda self: self.table("summary"), doc="Statistics for each cell.")
     comparisons = property(lambda self: self.table("comparisons"), doc="Paired tests.")
+    contrasts = property(lambda self: self.table("contrasts"), doc="The planned ones.")
+    variance = property(lambda self: self.table("variance"), doc="Each source's share of it.")
 
     @property
     def swept(self) -> list[str]:
@@ -374,6 +383,27 @@ class Results:
                 'no time was tested for. Run again with convergence.test = "round" or "update"'
             )
         return statistics.compare(self.outcomes, self.swept, measure)
+
+    def hard_targets(self) -> pd.DataFrame:
+        """Say what goes with a high outcome among the targets, in a study with `[draws]`.
+
+        Returns
+        -------
+        DataFrame
+            For each `property` of a target: its mean among the `hardest` fifth and the `others`,
+            and the `difference`, with its 95% interval and test.
+
+        Examples
+        --------
+        >>> teachers = {"ranks": "random", "noise": 0, "annealing": {}}
+        >>> study = tradita.Scenario(language="stress", teachers=teachers, draws={}, replicates=20)
+        >>> "target_entropy" in set(tradita.run(study).hard_targets()["property"])
+        True
+        """
+        if not set(TARGET_PROPERTIES) <= set(self.outcomes):
+            raise TraditaError("the targets were not described. Run again with a table [draws]")
+        ranks = self.table("ranks", role="teacher", generation=1)
+        return hard_targets(self.outcomes, ranks, self.swept, self.outcome)
 
     @cached_property
     def languages(self) -> pd.DataFrame:
@@ -505,15 +535,20 @@ class Results:
         return f'<div class="tex2jax_ignore mathjax_ignore">{notes}{table}</div>'
 
 
-STATISTICS = ("summary", "comparisons")
+def statistics_of(outcomes: pd.DataFrame, report: Report) -> list[str]:
+    """Name the tables that are worked out from a study's outcomes."""
+    further = {"contrasts": report.contrasts, "variance": splits_variance(outcomes)}
+    return ["summary", "comparisons", *filter(further.get, further)]
 
 
-def statistic(name: str, outcomes: pd.DataFrame, swept: list[str], outcome: str) -> pa.Table:
-    table = (
-        statistics.summarise(outcomes, swept)
-        if name == "summary"
-        else statistics.compare(outcomes, swept, outcome)
-    )
+def statistic(name: str, outcomes: pd.DataFrame, swept: list[str], report: Report) -> pa.Table:
+    outcome = report.outcome.column
+    table = {
+        "summary": lambda: statistics.summarise(outcomes, swept),
+        "comparisons": lambda: statistics.compare(outcomes, swept, outcome),
+        "contrasts": lambda: contrasts(outcomes, swept, report),
+        "variance": lambda: split_variance(outcomes, swept, outcome),
+    }[name]()
     made = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
     return made.cast(
         pa.schema(

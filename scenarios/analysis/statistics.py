@@ -127,7 +127,7 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
                     f"{n} = {v}" for n, v in zip(swept, labels, strict=True) if n != key
                 )
                 a, b = cells[labels], cells[(*labels[:k], other, *labels[k + 1 :])]
-                test = _sign_test(a, b, measure) if measure in TIMES else _t_test(a, b, measure)
+                test = _sign_test(a, b, measure) if measure in TIMES else t_test(a, b, measure)
                 errors = (cell["teacher_error_rate"].mean() for cell in (a, b))
                 rows.append((measure, key, str(one), str(other), held, *test, *errors))
     columns = ["measure", "key", "a", "b", "where", *_Test._fields]
@@ -136,7 +136,7 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
     return table
 
 
-def _t_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
+def t_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
     """Test the mean difference. A test of ranks would take a skewed error for a difference."""
     from scipy.special import stdtr, stdtrit
 

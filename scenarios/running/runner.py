@@ -14,7 +14,7 @@ from tradita.environment.simulation import Simulation
 from tradita.language.support.arguments import Count, FilePath, checked
 from tradita.language.support.errors import TraditaError, some
 from tradita.language.support.sections import one_of
-from tradita.scenarios.analysis.results import STATISTICS, Results, statistic
+from tradita.scenarios.analysis.results import Results, statistic, statistics_of
 from tradita.scenarios.cells import Cell, idle_notes
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.executors import Deliver, Progress, run_here, run_on_cluster
@@ -80,7 +80,7 @@ class Study:
         tables = {}
         for name in TABLES:
             if found := [parts[k][name] for k in sorted(parts) if name in parts[k]]:
-                tables[name] = pa.concat_tables(found)
+                tables[name] = pa.concat_tables(found, promote_options="default")
         results = Results(self.manifest, self.files, tables)
         self._note(warnings.after_running(self.cells, results.outcomes))
         return results
@@ -129,13 +129,9 @@ class Study:
             outcomes = pa.Table.from_batches(
                 folder.read_parts("outcomes", len(self.jobs))
             ).to_pandas()
-            for name in STATISTICS:
-                folder.write_whole(
-                    name,
-                    statistic(
-                        name, outcomes, self.scenario.swept, self.scenario.report.outcome.column
-                    ),
-                )
+            swept, report = self.scenario.swept, self.scenario.report
+            for name in statistics_of(outcomes, report):
+                folder.write_whole(name, statistic(name, outcomes, swept, report))
             self._note(warnings.after_running(self.cells, outcomes))
             folder.finish()
             return True

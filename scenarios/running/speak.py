@@ -9,6 +9,8 @@ from pydantic import Field
 
 from tradita.agents.engine import streams
 from tradita.agents.grammar import grammar_of
+from tradita.agents.settings import ANNEALING_KEYS
+from tradita.environment.draws import TARGET
 from tradita.environment.idle_settings import tell_of_plan
 from tradita.environment.plan import Plan
 from tradita.language.support.arguments import Count, checked
@@ -76,12 +78,12 @@ def _first_teachers_speech(plan: Plan, samples: int | None, workers: int | None)
         teacher = next(iter(Community(plan, workers=workers).agents))
         said = (teacher.distribution(word, samples=samples) for word in language.inputs)
         return pd.concat(said, ignore_index=True)
-    ranks = group.starting_ranks(streams.key(seed, 1, 1), first, first - 1)[0]
+    ranks = group.starting_ranks(streams.key(plan.keys(first, TARGET), 1), first, first - 1)[0]
     return grammar_of(language, group, group.traits, ranks).distribution(
         samples=samples,
         production=group.production,
-        annealing=group.settings.annealing.settings(),
         slip=group.settings.slip,
+        **{key: group.settings.settings()[key] for key in ANNEALING_KEYS if group.anneals},
         seed=seed,
         workers=workers,
     )

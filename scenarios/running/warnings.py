@@ -99,10 +99,12 @@ def after_running(cells: Sequence[Cell], outcomes: pd.DataFrame) -> list[str]:
             "needs. The learners hear forms that no ranking gives, or their rule diverges here."
         )
     if unjudged := int(outcomes["updates"].isna().sum()):
-        notes.append(
-            f"In {unjudged:,} of {runs:,} runs no childhood had ended, so there is no outcome. "
-            "Give more rounds than ages.childhood."
+        why = (
+            "no childhood had ended. Give more rounds than ages.childhood"
+            if any(cell.plan.setup.ages for cell in cells)
+            else "no learner was left who heard anybody"
         )
+        notes.append(f"In {unjudged:,} of {runs:,} runs there is no outcome, because {why}.")
     repeated = any(cell.plan.setup.convergence.is_repeated for cell in cells)
     censored = ~outcomes["converged"] & outcomes["heard_to_converge"].notna()
     if repeated and (capped := int(censored.sum())):

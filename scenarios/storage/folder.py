@@ -48,13 +48,27 @@ class Folder:
                     writer.write_table(table, BATCH_ROWS)
 
     def read_parts(self, name: str, jobs: int) -> Iterator[pa.RecordBatch]:
-        """Give one table's batches in order. Each part begins with an empty one."""
+        """Give one table's batches in order, after an empty one.
+
+        Cells may differ in their own measures, so a column that one lacks is left empty there.
+        """
+        schemas = [reader.schema for reader in self._readers(name, jobs)]
+        if schemas:
+            schema = pa.unify_schemas(schemas)
+            yield pa.RecordBatch.from_pylist([], schema)
+            for batch in (batch for reader in self._readers(name, jobs) for batch in reader):
+                own = dict(zip(batch.schema.names, batch.columns, strict=True))
+                columns = [
+                    own[f.name] if f.name in own else pa.nulls(len(batch), f.type) for f in schema
+                ]
+                yield pa.RecordBatch.from_arrays(columns, schema=schema)
+
+    def _readers(self, name: str, jobs: int) -> Iterator[pa.RecordBatchReader]:
         for job in range(jobs):
             with zipfile.ZipFile(self._part(job)) as archive:
                 if name in archive.namelist():
                     with archive.open(name) as file, pa.ipc.open_stream(file) as reader:
-                        yield pa.RecordBatch.from_pylist([], reader.schema)
-                        yield from reader
+                        yield reader
 
     def write(self, name: str, batches: Iterator[pa.RecordBatch]) -> None:
         """Write one of the final tables, if there is anything of it."""

@@ -88,13 +88,13 @@ def climb(model: Model, counts: Counts, start: np.ndarray | None, seed: int) -> 
         best = max(value for _, value, _ in ends)
         model.tell(counts, f"start {number}", best)
         if (
-            best > counts.ceiling - _CLOSE
-            or sum(v > best - _CLOSE for _, v, _ in ends) >= _AGREEING
+            best >= counts.ceiling - _CLOSE
+            or sum(v >= best - _CLOSE for _, v, _ in ends) >= _AGREEING
         ):
             break
         ranks = rng.uniform(0, 10, model.size) * rng.choice([0.3, 1, 3])
         ranks = np.log(ranks) if model.theory.exponential else ranks
-    ranks, _, converged = next(end for end in ends if end[1] > best - 1e-7)
+    ranks, _, converged = next(end for end in ends if end[1] >= best - 1e-7)
     return Solution(ranks, converged)
 
 

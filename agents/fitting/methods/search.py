@@ -90,7 +90,7 @@ class _Search:
     def best(self) -> list[np.ndarray]:
         """List the equally best ranks so far, from the first that was tried."""
         top = max(self.scores.values())
-        return [np.frombuffer(key) for key, value in self.scores.items() if value > top - _EQUAL]
+        return [np.frombuffer(key) for key, value in self.scores.items() if value >= top - _EQUAL]
 
     def rivals(self) -> list[np.ndarray]:
         """Add to the best hierarchies those that a swap of two neighbours leads to."""
@@ -123,7 +123,7 @@ def search(
         ranks = starts[start].copy() if turn % 2 == 0 else searching.rng.permutation(starts[start])
         ends.append(searching.chain(searching.tidied(ranks), counts.total / 20 if turn else 0.0))
         top = max(searching.scores.values())
-        agreeing = sum(value > top - _EQUAL for value in ends)
+        agreeing = sum(value >= top - _EQUAL for value in ends)
         needed = (3 if thorough else 1) if top > plausible else _AGREEING
         if converged := top > counts.ceiling - _EQUAL or agreeing >= needed:
             break

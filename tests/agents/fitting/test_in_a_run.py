@@ -125,3 +125,20 @@ def test_on_the_posters_task_she_is_the_ceiling():
     )
     boersma, likelihood = tradita.run(scenario).outcomes.groupby("children.rule")["jsd"].mean()
     assert likelihood < 0.01 and boersma > 0.1
+
+
+def test_a_likelihood_learner_who_slips_does_not_learn_the_slips_as_well():
+    teachers, children = {"ranks": {"C0": 120}, "slip": 0.2}, {"rule": "likelihood", "slip": 0.2}
+    scenario = tradita.Scenario(
+        language=COIN, teachers=teachers, children=children, rounds=1, utterances=5000
+    )
+    assert tradita.run(scenario).outcomes["jsd"].item() < 0.001
+
+
+def test_a_table_of_counts_needs_no_constraints(tmp_path):
+    (tmp_path / "counts.csv").write_text("input,output,frequency\nw,c0,30\nw,c1,70\n")
+    language = {"python": COIN, "frequencies": tmp_path / "counts.csv"}
+    fit = tradita.fit(tradita.Scenario(language=language), "maxent")
+    assert fit.forms["fitted"].tolist() == pytest.approx([0.3, 0.7])
+    with pytest.raises(tradita.TraditaError, match="frequencies but no tableaux"):
+        tradita.run(tmp_path / "counts.csv")

@@ -162,3 +162,8 @@ def test_cross_validation_by_token_with_one_token_a_part_is_leave_one_out():
     assert table["held_out"].item() == pytest.approx(
         20 * math.log(19 / 99) + 80 * math.log(79 / 99)
     )
+
+
+def test_huge_counts_are_fitted():
+    fit = tradita.fit(counted([[1], [0]], [2e11, 8e11]), "maxent")
+    assert fit.ranks["C0"] == pytest.approx(math.log(4))

@@ -168,3 +168,11 @@ def test_several_speech_rates_share_one_grammar(tmp_path):
     fit = tradita.fit(tmp_path / "it.toml")
     assert fit.t_steps == speeds and len(fit.profile) == 6 and fit.tokens == 10_000
     assert fit.forms["fitted"].tolist() == pytest.approx(fit.forms["observed"].tolist(), abs=0.02)
+
+
+@pytest.mark.parametrize("tokens", [20_000, 1_000_000])
+def test_a_samples_accidents_are_not_taken_for_slips_in_a_large_corpus(tokens):
+    for seed in range(6):
+        fit = tradita.fit(counted([[1, 0], [0, 1]], [tokens / 5, tokens * 4 / 5]), "ot", seed=seed)
+        assert fit.slip == 0
+        assert fit.differences["difference"].item() == pytest.approx(8**0.5 * ndtri(0.8), abs=0.05)

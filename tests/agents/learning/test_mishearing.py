@@ -54,6 +54,7 @@ def test_each_group_has_its_own_table_and_the_tables_are_saved(tmp_path):
         ("c0,c9,0.1", r"line 2: no input has both the forms \[c0\] and \[c9\]"),
         ("c0,c1,0.6\nc0,c2,0.6", "line 3: the probabilities for .c0. add up to more than 1"),
         ("c0,c1,0.1\nc0,c1,0.2", "stand in line 2"),
+        ("c0,c1,0.3\nc0,c0,0.3", "must add up to 1"),
         ("c0,c1,-0.1", "a probability from 0 to 1"),
         ("", "the titles form, heard and probability, and then rows"),
     ],

@@ -153,3 +153,36 @@ def test_on_paters_tableau_boersma_diverges_and_magri_converges(corpus):
     assert last_children(magri)["jsd"].max() < 0.005
     assert last_children(magri)["updates"].max() < 500
     assert magri.notes == []
+
+
+@pytest.mark.parametrize(("heard_before", "escapes"), [(0, True), (2500, False)])
+def test_escape_opens_a_way_out_of_a_false_optimum_in_the_first_half_of_childhood(
+    heard_before, escapes
+):
+    """The child's walks start and stay at c2, beside c1. The heard c0 is best already."""
+    language = one_tableau([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [(0, 1), (1, 2)])
+    tableau = replace(language.tableaux[0], start=np.array([0.0, 0.0, 1.0]))
+    child = learner(
+        replace(language, tableaux=(tableau,)), rule="escape", ranks=ranked([3, 2, 1]), noise=0,
+        annealing={"k_max": 0}, plasticity=0.5,
+    )  # fmt: skip
+    child._population.history["heard"][child._row] = heard_before
+    assert child.hear("w", "c0")
+    assert list(child.ranks.values()) == ([2.5, 3, 1] if escapes else [3, 2.5, 1])
+
+
+def test_escape_takes_a_beaten_form_as_seriously_in_old_age_as_in_youth():
+    language = one_tableau([[1, 0], [0, 1]], [(0, 1)])
+    child = learner(language, rule="escape", ranks=ranked([2, 1]), noise=0, plasticity=[3, 0.01])
+    child._population.history["heard"][child._row] = 4000
+    assert child.hear("w", "c0") and list(child.ranks.values()) == [-1, 4]
+
+
+def test_escape_halves_boersmas_best_on_the_posters_task():
+    race = tradita.Scenario.load("rule-race")
+    race = race.set(
+        {"conditions": race.conditions[:1], "sweep.children.rule": ["boersma", "escape"]}
+    )
+    settings = {"seed": 7, "replicates": 400, "report.also": [], "rounds": 1, "utterances": 3000}
+    boersma, escape = tradita.run(race.set(settings)).table("summary", measure="jsd")["mean"]
+    assert escape < min(0.028, boersma / 2)

@@ -29,6 +29,7 @@ SCHEDULES = {
     "small k_step": SHORT | {"k_step": 0.25},
     "k_max": SHORT | {"k_max": 0},
     "k_min": SHORT | {"k_min": 2},
+    "base": SHORT | {"base": 4},
     "unmoved": SHORT | {"unmoved": 1},
     "unmoved, endless": {"unmoved": 3},
 }

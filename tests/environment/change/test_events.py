@@ -241,7 +241,7 @@ def test_an_event_that_leaves_a_learner_unheard_or_cuts_nothing_is_noted():
         ({"set": {"teachers.east.slip": 0.1}}, "unknown group 'east'"),
         ({"join": ["north", "east"]}, "unknown group or node 'east'"),
         ({"leave": ["north", "south"]}, "leaves no teacher"),
-        ({"arrive": ["north", "south"]}, "none at the start"),
+        ({"arrive": ["north", "south"]}, "there at the start"),
         ([{"leave": "south"}, {"round": 2, "leave": "south"}], "'south' has left"),
         ({"set": {"teachers.slip": 2}}, "slip: should be less than or equal to 1"),
         ({"set": {"teachers.count": 5}}, "Let a group leave or arrive"),
@@ -307,3 +307,100 @@ def test_communities_can_be_joined_by_their_numbers():
 def test_a_community_that_is_not_there_is_refused(settings, cause):
     with pytest.raises(tradita.TraditaError, match=cause):
         TWO_TOWNS.set(settings).plan()
+
+
+def test_a_learner_must_converge_again_after_the_teachers_change():
+    faithful = {"ranks": {"Faith": 110}}
+    scenario = tradita.Scenario(
+        language="dutch-syllables", teachers=faithful, children=faithful, convergence={"stop": True}
+    )
+    outcomes = {
+        key: tradita.run(scenario.set({"events": [{"round": 10, "set": {key: 50}}]})).outcomes
+        for key in ("teachers.ranks.Faith", "utterances")
+    }
+    changed, unchanged = (table.iloc[0] for table in outcomes.values())
+    assert changed["converged"] and changed["jsd"] < 0.01 and changed["heard_to_converge"] > 900
+    assert unchanged["heard_to_converge"] == 0
+
+
+def test_longer_rounds_do_not_send_a_learner_back_to_an_earlier_stage():
+    steps = []
+    scenario = tradita.Scenario(
+        language=COIN,
+        teachers={"slip": 0.5},
+        children={"plasticity": [1, 0.01], "rule": lambda u: steps.append(u.plasticity[0])},
+        rounds=10,
+        events=[{"round": 8, "set": {"utterances": 1000}}],
+    )
+    tradita.run(scenario)
+    assert steps == sorted(steps, reverse=True) and set(steps) == {1, 0.01}
+
+
+def test_a_group_that_has_left_does_not_come_back_as_children_grow_up():
+    ages, events = {"childhood": 2, "lifespan": 4}, [{"leave": "south"}]
+    scenario = TOWNS.set({"network": "everyone", "children.count": 4, "ages": ages})
+    agents = tradita.run(scenario.set({"events": events, "rounds": 4})).agents
+    assert "south" not in set(agents.query("round > 0")["group"])
+
+
+def test_peers_cannot_be_weighted_where_everyone_hears_adults_alone():
+    events = [{"join": ["children", "children"]}, {"set": {"network.peer_weight": 5}}]
+    settings = {"network": "everyone", "children.count": 2, "ages": {"childhood": 2, "lifespan": 4}}
+    with pytest.raises(tradita.TraditaError, match="no learner hears a child"):
+        TOWNS.set(settings | {"events": events}).plan()
+
+
+def test_a_bridge_does_not_fail_by_the_luck_of_a_drawn_graph():
+    scenario = tradita.Scenario(
+        language=COIN,
+        teachers=[{"name": "one"}, {"name": "others", "count": 3}],
+        children=[{"name": "pupil"}, {"name": "rest", "count": 3}],
+        network={"kind": "small-world"},
+        events=[{"join": ["one", "pupil"], "bridges": 1}],
+        rounds=1,
+        replicates=20,
+    )
+    assert len(tradita.run(scenario).events) == 20
+
+
+@pytest.mark.parametrize("where", ["scenario", "condition"])
+def test_in_the_control_of_an_arrival_the_group_never_comes(where):
+    events = [{"generation": 3, "arrive": "south"}]
+    conditions = [{"name": "control", "events": []}, {"name": "migration", "events": events}]
+    scenario = TOWNS.set({"network": "everyone", "children.count": 2, "conditions": conditions})
+    if where == "scenario":
+        scenario = scenario.set({"events": events}).set(
+            {"conditions": [conditions[0], {"name": "migration"}]}
+        )
+    ranks = tradita.run(scenario).ranks
+    control, migration = (ranks[ranks["condition"] == c["name"]] for c in conditions)
+    early = (part.query("generation < 3")["rank"].tolist() for part in (control, migration))
+    assert next(early) == next(early)
+    assert control["agent"].nunique() < migration["agent"].nunique()
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_column_that_one_cell_lacks_is_empty_there(saved, tmp_path):
+    own = {"measure.own.p": {"input": COIN.inputs[0], "form": "c0"}}
+    conditions = [{"name": "plain"}, {"name": "measured", **own}]
+    scenario = tradita.Scenario(language=COIN, rounds=1, conditions=conditions)
+    results = tradita.run(scenario, tmp_path / "out" if saved else None)
+    assert results.outcomes["p"].isna().tolist() == [True, False]
+
+
+def test_teachers_do_not_stand_in_for_children_who_have_left():
+    scenario = tradita.Scenario(
+        language=COIN,
+        rounds=2,
+        events=[{"round": 2, "leave": "children"}],
+        report={"outcome": {"measure": "jsd", "group": "children"}},
+    )
+    results = tradita.run(scenario)
+    assert results.outcomes[["jsd", "jsd in children"]].isna().all(axis=None)
+    assert "no learner was left" in results.notes[-1]
+
+
+def test_a_sweep_that_an_event_overrides_at_once_is_refused():
+    settings = {"sweep": {"teachers.slip": [0.1, 0.5]}, "events": {"set": {"teachers.slip": 0.3}}}
+    with pytest.raises(tradita.TraditaError, match="an event replaces it"):
+        tradita.run(tradita.Scenario(language=COIN, **settings))

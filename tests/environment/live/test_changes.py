@@ -43,6 +43,7 @@ def test_a_setting_equals_the_static_scenario_also_in_the_next_generation(keys, 
     ((key, value),), model = keys.items(), tradita.Community(QUICK)
     name, agents = key.rpartition(".")[2], of_role(model, "teacher" if key[0] == "t" else "child")
     agents.set(name, value) if way == "agents" else model.set(keys)
+    value = tuple(value) if isinstance(value, list) else value
     assert agents.get(name) == [value] * len(agents) or value == "matched-slips"
     assert ranks_by_node(run_on(model)).equals(ranks_by_node(tradita.run(QUICK.set(keys))))
 
@@ -281,3 +282,126 @@ def test_the_graph_keeps_its_own_attributes_through_an_event():
     model.run_model()
     assert shown is model.graph and len(shown) == 6
     assert set(nx.get_edge_attributes(shown, "tie").values()) == {"kin"}
+
+
+def after_one_generation():
+    model = tradita.Community(QUICK)
+    for _ in range(QUICK.rounds):
+        model.step()
+    return model
+
+
+@pytest.mark.parametrize("keys", [{"teachers.ranks.*Coda": 500}, {"children.noise": 9}], ids=str)
+def test_a_change_between_generations_comes_after_the_succession_as_an_event_does(keys):
+    model = after_one_generation()
+    model.set(keys)
+    planned = tradita.run(QUICK.set({"events": [{"generation": 2, "set": keys}]}))
+    assert ranks_by_node(run_on(model)).equals(ranks_by_node(planned))
+    assert not ranks_by_node(planned).equals(ranks_by_node(tradita.run(QUICK)))
+
+
+def test_beginning_a_generation_early_changes_nothing():
+    early, plain = after_one_generation(), after_one_generation()
+    early.begin_generation()
+    assert run_on(early).ranks.equals(run_on(plain).ranks)
+    collected = (model.datacollector.get_agent_vars_dataframe() for model in (early, plain))
+    assert next(collected).equals(next(collected))
+
+
+def test_an_outgoing_teachers_grammar_cannot_be_changed():
+    teacher = of_role(after_one_generation(), "teacher")[0]
+    with pytest.raises(tradita.TraditaError, match="begin_generation"):
+        teacher.ranks["Faith"] = 0
+    with pytest.raises(tradita.TraditaError, match="begin_generation"):
+        teacher.noise = 0
+
+
+def test_a_teacher_who_is_added_between_generations_is_heard():
+    model = tradita.Community(EVERYONE.set({"generations": 2}))
+    model.step()
+    migrant = tradita.Teacher(model, "migrant")
+    model.step()
+    assert model.agent_at("migrant") is migrant
+    assert migrant.unique_id in set(tradita.results_of(model).utterances["speaker"])
+
+
+def test_edges_that_are_cut_between_generations_leave_the_succession_alone():
+    cut, plain = after_one_generation(), after_one_generation()
+    cut.graph.clear_edges()
+    for model in cut, plain:
+        model.step()
+    assert of_role(cut, "teacher").get("ranks") == of_role(plain, "teacher").get("ranks")
+    assert not any(of_role(cut, "child").get("heard"))
+
+
+def test_slips_are_matched_again_when_the_ranks_are_set():
+    teachers = {"production": "matched-slips", "annealing": {"k_min": 0}, "noise": 0}
+    scenario = tradita.Scenario(language="strings", teachers=teachers, rounds=1)
+    model, static = (tradita.Community(scenario.set(k)) for k in ({}, {"teachers.ranks.Assim": 0}))
+    before = model.agent_at(0).slip
+    model.agent_at(0).ranks["Assim"] = 0
+    model.step()
+    assert before != model.agent_at(0).slip == static.agent_at(0).slip
+
+
+def test_taking_a_teacher_out_of_the_models_agents_removes_that_teacher():
+    model = tradita.Community(EVERYONE)
+    model.agents.remove(model.agent_at(0))
+    assert_c0_heard(model, 1)
+
+
+def test_a_setting_cannot_be_edited_in_place():
+    children = {"plasticity": [1, 0.1], "constraint_plasticity": {"Faith": 2}}
+    child = tradita.Community(tradita.Scenario(language="strings", children=children)).agent_at(1)
+    for setting, key in (child.plasticity, 0), (child.constraint_plasticity, "Faith"):
+        with pytest.raises(TypeError):
+            setting[key] = 0
+
+
+def test_a_nodes_ranks_can_be_edited_in_place_and_the_models_utterances_set():
+    model = tradita.Community(EVERYONE)
+    model.graph.nodes[0]["ranks"] = ranks = {"C0": 1}
+    model.step()
+    ranks["C0"], model.utterances = 7, 5
+    model.step()
+    assert (model.agent_at(0).ranks["C0"], model.agent_at(2).heard) == (7, 2005)
+
+
+def test_a_new_nodes_role_is_read_as_in_a_graph_file():
+    model = tradita.Community(EVERYONE)
+    model.graph.add_node("new", Role="Teacher")
+    model.graph.add_edge("new", 2)
+    model.step()
+    assert model.agent_at("new").role == "teacher"
+
+
+def test_a_class_whose_successors_could_not_be_made_is_refused_at_once():
+    class Painted(tradita.Child):
+        def __init__(self, model, colour):
+            super().__init__(model)
+
+    with pytest.raises(tradita.TraditaError, match=r"Painted\(model\)"):
+        Painted(tradita.Community(EVERYONE.set({"generations": 2})), "blue")
+
+
+def test_two_classes_of_one_name_have_their_own_successors():
+    model = tradita.Community(EVERYONE.set({"generations": 2, "utterances": 1}))
+    classes = [type("Kid", (tradita.Child,), {}) for _ in range(2)]
+    nodes = [kind(model).node for kind in classes]
+    model.run_model()
+    assert [type(model.agent_at(node)) for node in nodes] == classes
+
+
+def test_an_agent_whose_node_is_gone_has_no_teachers():
+    model = tradita.Community(EVERYONE)
+    child = model.agent_at(2)
+    model.graph.remove_node(2)
+    with pytest.raises(tradita.TraditaError, match="one of this model's agents"):
+        model.teachers_of(child)
+
+
+def test_one_speed_replaces_a_mixture_of_styles():
+    teachers = {"annealing": {"t_step": [1, 3], "shares": [1, 2]}}
+    teacher = tradita.Community(tradita.Scenario(language="strings", teachers=teachers)).agent_at(0)
+    teacher.t_step = 0.5
+    assert (teacher.annealing.t_step, teacher.annealing.shares) == (0.5, None)

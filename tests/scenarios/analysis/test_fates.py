@@ -1,5 +1,7 @@
 """Chains that start from each language of a typology."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -149,3 +151,22 @@ def test_dutch_languages_are_no_markov_chain():
         measure={"every": 0, "sample": 1},
     )
     assert "depends on its past" in tradita.run(scenario).transitions().check
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"teachers.theory": "exponential-hg"}, "Give teachers.noise"),
+        ({"language": replace(COIN, a_priori=((0, 1),))}, "spacing: it must be at least 20"),
+    ],
+)
+def test_founders_who_could_not_keep_to_their_language_are_refused(keys, cause):
+    with pytest.raises(tradita.TraditaError, match=cause):
+        tradita.Scenario(language=COIN, typology={}).set(keys).cells()
+
+
+def test_teachers_who_arrive_later_keep_their_own_ranks():
+    teachers = [{"name": "locals"}, {"name": "migrants", "ranks": {"C0": 7}}]
+    events = {"round": 2, "arrive": "migrants"}
+    scenario = tradita.Scenario(language=COIN, typology={}, teachers=teachers, events=events)
+    assert (tradita.run(scenario.set({"rounds": 2})).ranks["rank"] == 7).any()
