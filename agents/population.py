@@ -199,7 +199,7 @@ class Population:
         """Give agents their keys, fresh streams and an empty history."""
         self.keys[rows] = keys
         self.streams["state"][rows] = streams.key(keys[:, None], np.arange(4), epoch)
-        self.history[rows] = 0, 0, -1, -1, 0
+        self.history[rows] = 0, 0, -1, -1, -1, 0
         self.version += 1
 
     def bear(

@@ -7,14 +7,24 @@ import numpy as np
 from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.alias_tables import AliasTables, choose, row_size
 from tradita.agents.engine.callbacks import HEAR, Mailbox
-from tradita.agents.engine.jit import call_python, index, inline, kernel, refer, routine, signed
+from tradita.agents.engine.jit import (
+    Record,
+    call_python,
+    index,
+    inline,
+    kernel,
+    refer,
+    routine,
+    signed,
+)
 from tradita.agents.engine.scratch import BATCH, SpeakerScratch
 from tradita.agents.engine.streams import HEARING, INPUT
 from tradita.agents.engine.tableaux import Tableaux
+from tradita.agents.evaluation.winners import winners_of
 from tradita.agents.learning.hearing import hear
 from tradita.agents.learning.mishearing import as_heard, may_mishear
-from tradita.agents.production.error_kinds import BY_KIND
-from tradita.agents.production.speaking import judge, speak_inline
+from tradita.agents.production.error_kinds import BY_KIND, NO_ERROR, UNKNOWN
+from tradita.agents.production.speaking import has_winners, judge, speak_inline
 from tradita.environment.measures.acquisition import Overtaking, note_overtaking
 from tradita.environment.measures.convergence.criterion import NO_LIMIT, Criterion, test_learner
 from tradita.environment.mixtures import TeacherMixtures
@@ -24,6 +34,8 @@ UTTERANCE = np.dtype(
     [
         *(("speaker", "i4"), ("form", "i4"), ("heard_form", "i4"), ("own", "i4")),
         *(("kind", "i1"), ("updated", "?")),
+        # The candidates that the two grammars gave. The listener's is known only after an update.
+        *(("meant", "i4"), ("own_meant", "i4"), ("own_kind", "i1")),
     ],
     align=True,
 )
@@ -74,6 +86,8 @@ def _hear_round(round: Round, row: int, community: CommunityScratch, log: np.nda
                 updated, own = hear(tableaux, listeners, row, i, form, scratch)
             if len(log):
                 log[start].heard_form, log[start].own, log[start].updated = form, own, updated
+                if updated:
+                    _judge_listener(tableaux, listeners, row, own, scratch, log[start])
             if updated:
                 note_overtaking(listeners, round.overtaking, row)
                 if criterion.each_update:
@@ -108,8 +122,38 @@ def _draw_utterances(
         if len(log):
             log[u].speaker, log[u].form = speaker, form
             log[u].kind = judge(tableaux, speakers, speaker, i, said, meant, BY_KIND, scratch)
+            log[u].meant = _intended(tableaux, speakers, speaker, said, meant, log[u].kind, scratch)
         if mishears:
             out[u, 1] = as_heard(tableaux, speakers, row, signed(form), hearing)
+
+
+@routine
+def _intended(
+    tableaux: Tableaux, agents: AgentArrays, row: int, said: int, meant: int, kind: int,
+    scratch: SpeakerScratch,
+) -> int:  # fmt: skip
+    """Give the candidate that the grammar chose for the utterance that was just judged."""
+    if kind == NO_ERROR:
+        return said
+    if not has_winners(agents, row):
+        return meant
+    i = signed(tableaux.candidates[said].input)
+    return signed(winners_of(tableaux, agents.traits[row], i, scratch)[0])
+
+
+@routine
+def _judge_listener(
+    tableaux: Tableaux, agents: AgentArrays, row: int, own: int, scratch: SpeakerScratch,
+    line: Record,
+) -> None:  # fmt: skip
+    """Log whether the listener's own form, which has just caused an update, was an error."""
+    history, agent = agents.history[row], agents.traits[row]
+    line.own_meant = line.own_kind = UNKNOWN
+    spoke = not agent.overrides_hear and (agent.escapes or not agent.against_neighbours)
+    if spoke and own == history.last_loser:
+        i, meant = signed(tableaux.candidates[own].input), signed(history.last_meant)
+        line.own_kind = judge(tableaux, agents, row, i, own, meant, BY_KIND, scratch)
+        line.own_meant = _intended(tableaux, agents, row, own, meant, line.own_kind, scratch)
 
 
 @routine

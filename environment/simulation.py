@@ -81,6 +81,9 @@ class Simulation:
         last_lives = setup.generations * setup.rounds - (setup.ages.lifespan if setup.ages else 0)
         self._judge_from = last_lives if to_the_end and not setup.events else 0
         self.generation, self.round = 1, 0
+        # On request, a round of up to so many utterances leaves its listeners' rows and its log.
+        self.longest_log = 0
+        self.last_log: tuple[np.ndarray, np.ndarray] | None = None
         self.running = np.ones(len(replicates), dtype=bool)  # those still in this generation
         self._version = self.population.version
         test = setup.convergence
@@ -264,7 +267,8 @@ class Simulation:
 
     def _listen(self) -> None:
         batch, population, rows = self.batch, self.population, self._learners()
-        utterances, logging = self.roster.setup.utterances, self.setup.measure.utterances
+        utterances = self.roster.setup.utterances
+        logging = self.setup.measure.utterances or len(rows) * utterances <= self.longest_log
         log = np.zeros((len(rows), utterances * logging), UTTERANCE)
         log["speaker"] = -1
         batch.begin_round()
@@ -284,7 +288,8 @@ class Simulation:
         if population.heard_forms.shape[1]:
             counting = population.traits["counts_forms"][rows] & (population.heard[rows] > heard)
             self._refit(rows[counting], this_round)
-        if logging:
+        self.last_log = (rows, log) if self.longest_log else None
+        if self.setup.measure.utterances:
             self.recorder.record_utterances(rows, self.moment, log)
 
     def _refit(self, rows: np.ndarray, this_round: Round) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tradita.language.tableau import Tableau
 from tradita.language.theories import DEFAULT_Q, THEORIES
+from tradita.language.trigraphs import in_letters
 
 SHOWN_TABLEAUX, SHOWN_CANDIDATES = 12, 40
 _BOX = "border:1px solid #bbb;padding:1px 8px;white-space:pre;"
@@ -41,14 +42,16 @@ class Drawing:
 
     def html(self) -> str:
         """Give a table in which every name is escaped."""
-        lines = [[f'<th style="{_BOX}text-align:center">{escape(c)}</th>' for c in self.header]]
+        lines = [[f'<th style="{_BOX}text-align:center">{_escaped(c)}</th>' for c in self.header]]
         for row, shaded in zip(self.rows, self.shaded, strict=True):
             lines.append([])
             for k, cell in enumerate(row):
                 style = f"text-align:{'center' if k else 'right'};"
                 style += "background:#8882" * (k in shaded)
-                lines[-1].append(f'<td style="{_BOX}{style}">{escape(cell)}</td>')
-        more = f"<caption style='caption-side:bottom'>and {self.left_out} more candidates</caption>"
+                lines[-1].append(f'<td style="{_BOX}{style}">{_escaped(cell)}</td>')
+        more = (
+            f"<caption style='caption-side:bottom'>and {self.left_out:,} more candidates</caption>"
+        )
         body = more * bool(self.left_out) + "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
         # The class keeps a notebook's MathJax from reading names with $ as formulas.
         style = "border-collapse:collapse;margin:4px 0"
@@ -59,7 +62,11 @@ class Drawing:
     _repr_html_ = html
 
 
-def _marks(count: float, fatal_after: float | None = None) -> str:
+def _escaped(cell: str) -> str:
+    return escape(in_letters(cell))
+
+
+def marks_text(count: float, fatal_after: float | None = None) -> str:
     """Draw violations as stars, with ! after the one that is fatal."""
     if count not in range(7) or (fatal_after or 0) not in range(7):
         return f"{count:g}" + "!" * (fatal_after is not None)
@@ -71,6 +78,7 @@ def _marks(count: float, fatal_after: float | None = None) -> str:
 def draw(
     tableau: Tableau, constraints: Sequence[str], ranks: Sequence[float] | None,
     theory: str | None, q: float = DEFAULT_Q, most: int = SHOWN_CANDIDATES,
+    only_violated: bool = False,
 ) -> Drawing:  # fmt: skip
     """Lay a tableau out. With ranks, the winner is the one without noise; ties go by column."""
     kind, marks = THEORIES[theory or "ot"], tableau.violations
@@ -101,11 +109,14 @@ def draw(
     # Of a long tableau, show the attested forms and the winners, and then the nearest losers.
     attested = np.array([tableau.observed.get(form, 0) > 0 for form in tableau.forms])
     shown = np.sort(np.lexsort((distance, ~(attested | np.isin(np.arange(size), winners))))[:most])
-    rows, shaded = [], []
+    kept = np.flatnonzero(marks[shown][:, columns].any(axis=0) | (not only_violated))
+    fatal = {k: (int(np.searchsorted(kept, p)), fewest) for k, (p, fewest) in fatal.items()}
+    columns, rows, shaded = columns[kept], [], []
     for k in shown.tolist():
         position, fewest = fatal.get(k, (len(columns), None))
         cells = [
-            _marks(marks[k, c], fewest if p == position else None) for p, c in enumerate(columns)
+            marks_text(marks[k, c], fewest if p == position else None)
+            for p, c in enumerate(columns)
         ]
         name = ("☞ " if k in winners else "") + tableau.candidates[k]
         rows.append([name, *cells, *(column[k] for column in extra.values())])

@@ -17,9 +17,9 @@ from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.plugins import blame, load_plugin
 from tradita.language.support.sections import HUGE, FileName, Section, one_of
 
-_OPTIONS = ("length", "alphabet", "inputs", "depth")
+BUILTIN_OPTIONS = ("length", "alphabet", "inputs", "depth")
 # With `python`, these say which language to start from.
-SOURCE_KEYS = ("builtin", "file", "sheet", "columns", *_OPTIONS)
+SOURCE_KEYS = ("builtin", "file", "sheet", "columns", *BUILTIN_OPTIONS)
 
 
 class LanguageSettings(Section):
@@ -98,7 +98,7 @@ class LanguageSettings(Section):
         accepted = (
             inspect.signature(BUILTIN_LANGUAGES[self.builtin]).parameters if self.builtin else {}
         )
-        for option in _OPTIONS:
+        for option in BUILTIN_OPTIONS:
             if self.given(option) and option not in accepted:
                 raise TraditaError(f"'{option}' is not a setting of this language")
         return self
@@ -129,7 +129,9 @@ class LanguageSettings(Section):
     def source(self) -> Language:
         """Read or make the language as it stands in its file, or as its function gives it."""
         if self.builtin:
-            options = {option: getattr(self, option) for option in _OPTIONS if self.given(option)}
+            options = {
+                option: getattr(self, option) for option in BUILTIN_OPTIONS if self.given(option)
+            }
             return BUILTIN_LANGUAGES[self.builtin](**options)
         if self.file is not None:
             return read_language(self.file, sheet=self.sheet, columns=self.columns)

@@ -23,17 +23,8 @@ from tradita.language.support.sections import Section, keyword
 
 FIGURES = (
     *("jsd", "graph", "ranks", "curves", "fit", "outcome", "heatmap", "progress", "survival"),
-    *(
-        "shares",
-        "drift",
-        "transitions",
-        "preferences",
-        "groups",
-        "fates",
-        "flows",
-        "contrasts",
-        "variance",
-    ),
+    *("shares", "variants", "spread", "drift", "transitions", "preferences", "groups", "hasse"),
+    *("fates", "flows", "contrasts", "variance"),
 )
 _TAKEN = {
     *(LINES["agents"].names or ()),

@@ -45,7 +45,7 @@ MAX_CELLS = 10_000
 MAX_RUNS = 10_000_000
 _STUDY_KEYS = ("question", "replicates", "sweep", "conditions", "report")
 # A bare tableau file is taught as Praat's learner does by default.
-_FOR_A_BARE_FILE = {
+FOR_A_BARE_FILE = {
     "question": "What does a child learn from this file?",
     "rounds": 40,
     "utterances": 10_000,
@@ -162,7 +162,7 @@ class Scenario(Setup):
             if path.suffix.casefold() == ".toml" or has_section:
                 scenario = cls._parse(decode(data), path)
             else:
-                scenario = cls(language={"file": path.absolute()}, **_FOR_A_BARE_FILE)
+                scenario = cls(language={"file": path.absolute()}, **FOR_A_BARE_FILE)
         scenario._source = str(source)
         return scenario
 

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from tradita.agents.typology.typology import Typology as Typology
     from tradita.environment.community import Community as Community
     from tradita.environment.network.graph_files import read_graph as read_graph
-    from tradita.fit_report import write_fit as write_fit
     from tradita.language.formats.reading import read_language as read_language
     from tradita.language.formats.writing import write_language as write_language
     from tradita.language.language import Language as Language
     from tradita.language.support.errors import TraditaError as TraditaError
     from tradita.language.tableau import Tableau as Tableau
-    from tradita.report import figures as figures
-    from tradita.report import write_report as write_report
+    from tradita.reports.fits import write_fit as write_fit
+    from tradita.reports.runs import figures as figures
+    from tradita.reports.runs import write_report as write_report
     from tradita.scenarios.analysis.results import Results as Results
     from tradita.scenarios.fitting import compare_fits as compare_fits
     from tradita.scenarios.fitting import fit as fit
@@ -51,13 +51,13 @@ _HOMES = {
     "agents.typology.typology": ("Typology",),
     "environment.community": ("Community",),
     "environment.network.graph_files": ("read_graph",),
-    "fit_report": ("write_fit",),
+    "reports.fits": ("write_fit",),
     "language.language": ("Language",),
     "language.tableau": ("Tableau",),
     "language.support.errors": ("TraditaError",),
     "language.formats.reading": ("read_language",),
     "language.formats.writing": ("write_language",),
-    "report": ("figures", "write_report"),
+    "reports.runs": ("figures", "write_report"),
     "scenarios.analysis.results": ("Results",),
     "scenarios.fitting": ("compare_fits", "fit"),
     "scenarios.running.runner": ("results_of", "run"),

@@ -3,7 +3,6 @@
 import atexit
 import csv
 import gc
-import io
 import itertools
 import os
 import sys
@@ -146,8 +145,8 @@ def run(
     report: Annotated[bool, typer.Option(help="Draw the figures and write report.html.")] = True,
 ) -> None:
     """Run a scenario. After an interruption, the same command carries on."""
-    from tradita import terminal, wording
-    from tradita.answers import answers_in_words
+    from tradita import terminal
+    from tradita.reports.printing import print_results
     from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
     from tradita.scenarios.running.runner import Study
 
@@ -157,24 +156,12 @@ def run(
         fresh = study.to_folder(out, format, workers, scheduler, advance)
     results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)
     if report:  # before printing, because a reader such as `head` may end the command
-        from tradita.report import REPORT, write_report
+        from tradita.reports.page import REPORT
+        from tradita.reports.runs import write_report
 
         if fresh or not (out / REPORT).exists():
             write_report(results, out)
-    answers = answers_in_words(results)
-    print(wording.extent(results), *wording.findings(results), *answers, sep="\n")
-    if results.settings.get("report", {}).get("figure") == "fit":
-        for listing in wording.fit_listings(results):
-            terminal.show(listing)
-    if chains := wording.typology_listings(results):
-        for listing in chains[:2]:
-            terminal.show(listing)
-    elif (
-        study.runs > 1 and not answers and len((listing := wording.outcome_listing(results)).table)
-    ):
-        terminal.show(listing)
-    if results.manifest.replicates > 1 and 0 < len(results.comparisons) <= 12 and not answers:
-        terminal.show(wording.comparison_listing(results))
+    print_results(results)
     terminal.say(f"Tables: {out}")
     if report:
         terminal.say(f"Report: {out / REPORT}")
@@ -217,10 +204,10 @@ def speak(
     table = speaking.speak(scenario, samples=samples, workers=workers)
     if plot:
         from tradita.plots.papers import speed
+        from tradita.reports.page import finished, picture
 
         speeds = speaking.speak(scenario, samples=samples, t_steps=speaking.SPEEDS, workers=workers)
-        speed(speeds).figure.savefig(picture := io.BytesIO(), format=plot.suffix[1:], dpi=150)
-        write_file(plot, picture.getvalue(), force)
+        write_file(plot, picture(finished(speed(speeds)), plot.suffix[1:].casefold()), force)
     terminal.write_csv(table)
 
 
@@ -254,8 +241,9 @@ def fit(
     workers: Workers = None,
 ) -> None:
     """Fit a grammar to counts by maximum likelihood, even through speech errors."""
-    from tradita import fit_report, terminal
-    from tradita.report import check_folder
+    from tradita import terminal
+    from tradita.reports import fits
+    from tradita.reports.page import check_folder
     from tradita.scenarios.fitting import compare_fits
     from tradita.scenarios.storage.saved_fit import FIT
 
@@ -286,15 +274,15 @@ def fit(
         "folds": 5 if folds is None else folds,
     }
     comparison = compare_fits(scenario, theory or (), sets, workers=workers, **held_out)
-    best = comparison.fits[fit_report.chosen(comparison)]
+    best = comparison.fits[fits.chosen(comparison)]
     if out or not as_json:
         out = out or _free_folder(f"{Path(source).stem}-fit")
-        page = fit_report.write_fit(comparison, out, overwrite=force)
+        page = fits.write_fit(comparison, out, overwrite=force)
     if as_json:
-        print(fit_report.as_json(comparison))
+        print(fits.as_json(comparison))
     else:
-        print(*fit_report.findings(comparison), sep="\n")
-        for listing in fit_report.listings(comparison):
+        print(*fits.findings(comparison), sep="\n")
+        for listing in fits.listings(comparison):
             terminal.show(listing, most=40)
     for note in best.notes:
         terminal.say(f"Note: {note}")
@@ -355,7 +343,8 @@ def replicate(
     scheduler: Scheduler = None,
 ) -> None:
     """Repeat a paper's experiment, and set the published values beside those obtained."""
-    from tradita import replications, terminal
+    from tradita import terminal
+    from tradita.reports import replications
 
     terminal.explain_waits()
     replications.replicate(
@@ -378,11 +367,14 @@ def report(
     ] = False,
     force: Force = False,
 ) -> None:
-    """Draw a results folder's figures and report again, without running anything."""
+    """Draw the report of a run or a replication again, without running anything."""
     from tradita import terminal
-    from tradita.report import write_report
+    from tradita.reports import replications
+    from tradita.reports.runs import write_report
     from tradita.scenarios.analysis.results import DRAWN_ROWS, Results
 
+    if (folder / replications.COMPARISON).is_file():
+        return terminal.say(f"Report: {replications.redraw(folder)}")
     results = Results.load(folder, None if everything else DRAWN_ROWS)
     terminal.say(f"Report: {write_report(results, folder, overwrite=force)}")
 
@@ -444,7 +436,7 @@ def convert(
     target: Annotated[
         Path,
         typer.Argument(
-            metavar="OUT", help="Ends in .txt, .csv, .OTGrammar, .PairDistribution or .json."
+            metavar="OUT", help="Ends in .txt, .csv, .OTGrammar, .PairDistribution, .json or .tex."
         ),
     ],
     agent: Annotated[
@@ -458,7 +450,7 @@ def convert(
     frequencies: Frequencies = None,
     a_priori: APriori = None,
 ) -> None:
-    """Write tableaux in another format, or a learned grammar for Praat."""
+    """Write tableaux in another format, or a learned grammar for Praat or LaTeX."""
     from tradita import terminal
     from tradita.language.formats.writing import losses, write_language
 
@@ -510,8 +502,9 @@ def list_scenarios() -> None:
 
     from tradita.scenarios.catalogue import builtin_scenarios
 
+    width = max(map(len, builtin_scenarios())) + 2
     for name, path in builtin_scenarios().items():
-        print(f"{name:20}{tomllib.loads(path.read_text('utf-8'))['question']}")
+        print(f"{name:{width}}{tomllib.loads(path.read_text('utf-8'))['question']}")
 
 
 @app.command()

@@ -5,6 +5,7 @@ import socket
 import sys
 import warnings
 import webbrowser
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Annotated, Any
 
@@ -33,12 +34,14 @@ def _require_viz() -> None:
 
 
 @checked
-def view(source: Source = "village") -> Any:
+def view(source: Source = "village", components: Sequence[Any] = ()) -> Any:
     """Return the browser page, for a Jupyter notebook to display. It needs the extra `viz`.
 
     Parameters
     ----------
     source : Scenario, or whatever `Scenario.load` takes
+    components : list, optional
+        Mesa's visualization components, or your own, to stand under the page and follow its model.
 
     Returns
     -------
@@ -49,10 +52,10 @@ def view(source: Source = "village") -> Any:
     >>> page = tradita.view("coda.csv")
     """
     _require_viz()
+    from tradita.page.choices import offered
     from tradita.page.layout import Page
-    from tradita.page.watching import offered
 
-    return Page(offered(source))
+    return Page(offered(source), components)
 
 
 @checked
@@ -82,11 +85,11 @@ def serve(
     warnings.filterwarnings("ignore", "Cookies with samesite")  # advice for embedded pages
     import uvicorn
 
-    from tradita.page import served, watching
+    from tradita.page import choices, served, stage
 
-    served.scenarios.update(watching.offered(source))
+    served.scenarios.update(choices.offered(source))
     # Mistakes show here and now, and the first tab need not wait for the kernels to compile.
-    watching.warm_up(next(iter(served.scenarios.values())))
+    stage.warm_up(served.scenarios)
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

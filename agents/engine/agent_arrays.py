@@ -67,6 +67,7 @@ SPEED = np.dtype([("t_step", "f8"), ("t_steps", "i8"), ("share", "f8")])
 HISTORY = np.dtype(
     [
         *((name, "i8") for name in ("heard", "updates", "last_winner", "last_loser")),
+        ("last_meant", "i8"),  # what `last_loser` was before any slip
         ("head_start", "i8"),  # added to `heard` for the age, once rounds have changed in length
     ]
 )

@@ -17,7 +17,6 @@ import numpy as np
 import platformdirs
 from numba.extending import register_jitable
 
-import tradita
 from tradita.agents.engine import lowering
 
 call_python, either, refer = lowering.call_python, lowering.either, lowering.refer
@@ -38,9 +37,10 @@ except ImportError:
 
 @cache
 def _cache_folder() -> str | None:
-    """Name the cache after all of Tradita's source, because numba misses an edit in a callee."""
+    """Name the cache after the layers that have kernels: numba misses an edit in a callee."""
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for package in tradita.PACKAGE_FOLDERS:
+    for layer in "language", "agents", "environment":
+        package = Path(__file__).parents[2] / layer
         for path in sorted(package.rglob("*.py")):
             digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tradita")

@@ -54,9 +54,10 @@ def hear(
                 loser = winner
             if not agent.escapes:
                 continue
-        loser = speak_inline(tableaux, agents, row, i, scratch, stream)[0]
+        loser, meant = speak_inline(tableaux, agents, row, i, scratch, stream)
         if tableaux.candidates[index(loser)].form == form:
             continue
+        agents.history[row].last_meant = meant
         winner = signed(tableaux.parses[tableaux.forms[form].first_parse])
         if agent.reads_values or tableaux.forms[form].parses > 1:
             complete_evaluation(tableaux, agents, row, i, scratch.evaluation, stream)

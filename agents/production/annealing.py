@@ -34,19 +34,28 @@ class Schedule(Protocol):
     def speeds(self) -> Sequence[Any]: ...
 
 
-def walk(landscape: "Landscape", schedule: Schedule, rng: Random) -> Iterator[int]:
-    """Give each candidate on which the walker stands. The last one is the output."""
+class Step(NamedTuple):
+    """Where the walker has come to, and at which temperature."""
+
+    candidate: int
+    K: float
+    t: float
+
+
+def walk(landscape: "Landscape", schedule: Schedule, rng: Random) -> Iterator[Step]:
+    """Give each place on which the walker stands. The last one's candidate is the output."""
     t_step = rng.choices(schedule.speeds, [speed.share for speed in schedule.speeds])[0].t_step
     here = rng.choices(range(len(landscape.start)), landscape.start)[0]
-    yield here
     proposals = unmoved = 0
     k_max = max(landscape.k_values) + 1 if schedule.k_max is None else schedule.k_max
+    yield Step(here, k_max, schedule.t_max)
     for K in falling(k_max, schedule.k_step):
         if schedule.k_min is not None and schedule.k_min > K:
             return
         may_freeze = schedule.k_min is None and (not schedule.unmoved or proposals >= PATIENCE)
         if may_freeze and (plateau := landscape.trap(here, K, schedule.t_max)):
-            yield rng.choices(plateau, [len(landscape.neighbours[c]) for c in plateau])[0]
+            here = rng.choices(plateau, [len(landscape.neighbours[c]) for c in plateau])[0]
+            yield Step(here, K, schedule.t_max)
             return
         for t in falling(schedule.t_max, t_step):
             if t <= schedule.t_min:
@@ -55,7 +64,7 @@ def walk(landscape: "Landscape", schedule: Schedule, rng: Random) -> Iterator[in
             proposals, unmoved = proposals + 1, unmoved + 1
             if rng.random() < landscape.chance_of_moving(here, neighbour, K, t):
                 here, unmoved = neighbour, 0
-                yield here
+                yield Step(here, K, t)
             if unmoved == schedule.unmoved:
                 return
 

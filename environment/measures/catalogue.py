@@ -89,6 +89,8 @@ MEASURES = {
 }
 DIVERGENCES = [m.compute for m in MEASURES.values() if isinstance(m.compute, Divergence)]
 
+# A lead over the teachers that is smaller than this may be no more than what is left of the bias.
+LEAST_LEAD = 0.003
 # What else a run's row of `outcomes` holds that cells can be compared by, with its label.
 TIMES = {"heard_to_converge": "heard", "updates_to_converge": "updates"}
 OUTCOMES = {
@@ -99,12 +101,22 @@ OUTCOMES = {
     "surpasses_by": "Lead over teachers (bits)",
     "surpassing": "Share who surpass their teachers",
     "updates": "Updates",
-    "heard_to_converge": "Utterances until convergence",
-    "updates_to_converge": "Updates until convergence",
+    "heard_to_converge": "Utterances until all learners converge",
+    "updates_to_converge": "Updates until all learners converge",
 }
-# With a typology, an outcome: the share of the last learners who have the founders' language.
-STABILITY = "stability"
-START = "start"  # the swept column that names that language
+STABILITY = "stability"  # an outcome of a study with a typology
+START = "start"  # the swept column that names the founders' language there
+MEANINGS = {
+    **{name: measure.meaning for name, measure in MEASURES.items()},
+    "teacher_error_rate": "The teachers' mean `error_rate`, over the ends of all the generations",
+    "surpasses_by": "The teachers' mean `jsd_competence` less the learners'",
+    "surpassing": f"The share of learners whose `jsd_competence` is more than {LEAST_LEAD} bits "
+    "below the teachers' mean",
+    "updates": "How often a learner has changed the grammar",
+    "heard_to_converge": "The utterances that the slowest learner of a run heard before converging",
+    "updates_to_converge": "The updates that the slowest learner of a run made before converging",
+    STABILITY: "The share of the last learners who have the founders' language",
+}
 # The columns of `outcomes` that are not compared. Any that is in neither list is the user's own.
 FACTS_OF_A_RUN = ("replicate", "last_round", "converged", "ranks_ran_away")
 

@@ -1,5 +1,6 @@
 """Write down the moments of a simulation, as lines of its tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -86,9 +87,12 @@ class Recorder:
             child_node=self.batch.node_of[lineage.child_places],
         )
 
-    def frame(self, table: str, agent: int | None = None) -> pd.DataFrame:
-        """Give one table so far, or one agent's lines of it."""
-        lines = np.concatenate(self.chunks[table] or [np.empty(0, self._line_of[table])])
+    def frame(
+        self, table: str, agent: int | None = None, chunks: Sequence[int] | None = None
+    ) -> pd.DataFrame:
+        """Give one table so far, or only one agent's lines of it, or only some of its chunks."""
+        kept = self.chunks[table] if chunks is None else [self.chunks[table][k] for k in chunks]
+        lines = np.concatenate(kept or [np.empty(0, self._line_of[table])])
         lines = lines if agent is None else lines[lines["agent"] == agent]
         made = as_arrow(self.batch, table, [lines])
         return made.cast(plain(made.schema)).to_pandas()

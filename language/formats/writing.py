@@ -1,4 +1,4 @@
-"""Write a language as OTSoft, CSV, OTGrammar, PairDistribution, or losslessly as JSON."""
+"""Write a language as OTSoft, CSV, OTGrammar, PairDistribution, LaTeX, or losslessly as JSON."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +12,7 @@ from tradita.language.formats.table_layout import OWN_HEADER, shield_constraint
 from tradita.language.formats.tables import only_negative
 from tradita.language.formats.tradita_json import as_json
 from tradita.language.language import Language
+from tradita.language.latex import as_latex
 from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.errors import TraditaError, at, unknown
 from tradita.language.support.files import write_file
@@ -27,7 +28,7 @@ def write_language(language: Language, path: FilePath, *, overwrite: bool = Fals
     ----------
     language : Language
     path : path
-        It ends in .txt or .tsv (OTSoft), .csv, .OTGrammar, .PairDistribution or .json.
+        It ends in .txt or .tsv (OTSoft), .csv, .OTGrammar, .PairDistribution, .json or .tex.
     overwrite : bool
         Whether to replace a file that holds something else.
 
@@ -66,7 +67,9 @@ def losses(language: Language, path: str | Path) -> list[str]:
         "gaps of a priori rankings": language.a_priori and suffix == ".otgrammar",
         "neighbours": language.tableaux[0].neighbours is not None,
     }
-    return [] if suffix == ".json" else [what for what, lost in held.items() if lost]
+    if suffix in (".json", ".tex"):  # the one holds all, and the other is only for readers
+        return []
+    return [what for what, lost in held.items() if lost]
 
 
 def _otsoft(
@@ -169,4 +172,5 @@ _WRITERS: dict[str, Callable[[Language], str]] = {
     ".OTGrammar": _ot_grammar,
     ".PairDistribution": _pair_distribution,
     ".json": as_json,
+    ".tex": as_latex,
 }

@@ -1,19 +1,47 @@
-"""A grammar that was learned in a run, with its tableaux, ready to write for Praat."""
+"""A run's language, and a grammar that was learned in it, ready to write for Praat."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 from tradita.agents.grammar import Grammar, grammar_of
 from tradita.agents.groups import ResolvedGroup
-from tradita.agents.settings import GRAMMAR_KEYS
-from tradita.environment.change.events import SCRIPT
 from tradita.environment.plan import Plan
+from tradita.language.formats.reading import read_language
+from tradita.language.language import Language
+from tradita.language.settings import BUILTIN_OPTIONS, LanguageSettings
 from tradita.language.support.errors import TraditaError
+from tradita.scenarios.analysis.learners import Learners
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.scenario import Scenario
 from tradita.scenarios.storage.saved_population import ONE_CELL_ONLY
+
+
+@contextmanager
+def _unpacked(results: Results) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in results.files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
+        yield Path(folder)
+
+
+def saved_language(learners: Learners, cell: tuple) -> Language | None:
+    """Give a cell's tableaux, if they can be had without running any of the user's code."""
+    results, own = learners.results, learners.design.cells[cell].get(("language", ""), {})
+    if "builtin" in own:
+        options = {key: own[key] for key in ("builtin", *BUILTIN_OPTIONS) if key in own}
+        return LanguageSettings.checked(options).source()
+    saved = results.settings["language"]
+    name = saved.get("file") or saved.get("python")
+    same = all(settings.get(("language", "")) == own for settings in learners.design.cells.values())
+    if not (same and name in results.files and Path(name).name in own.values()):
+        return None
+    with _unpacked(results) as folder:
+        return read_language(folder / name, sheet=saved.get("sheet"), columns=saved.get("columns"))
 
 
 def learned_grammar(results: Results, agent: int | None = None, replicate: int = 1) -> Grammar:
@@ -35,15 +63,12 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
         agent = (children if len(children) else agents)["agent"].iloc[-1]
     if (own := agents[agents["agent"] == agent]).empty:
         raise TraditaError(f"replicate {replicate} has no agent {agent}")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in results.files.items():
-            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_bytes(content)
+    with _unpacked(results) as folder:
         scenario = Scenario.load(folder)
         # The ranks are saved ones, so it does not matter whether the starting ranks were allowed.
         plan, language = scenario.set({"language.a_priori": None}).plan(), scenario.language.load()
     last = ranks.loc[ranks["agent"] == agent, "rank"].tail(len(plan.language.constraints)).tolist()
-    if _grammars_may_have_changed(results, plan):
+    if Learners(results).grammar_was_changed:
         kinds, final = results.manifest.grammars, results.table("final_grammars", role="child")
         if len(kinds) != 1 or agent not in final["agent"].tolist():
             raise TraditaError(
@@ -55,12 +80,6 @@ def learned_grammar(results: Results, agent: int | None = None, replicate: int =
     if group.settings.production == "corpus":
         raise TraditaError(f"agent {agent} speaks from the corpus, and has no grammar")
     return grammar_of(language, group, group.traits, last)
-
-
-def _grammars_may_have_changed(results: Results, plan: Plan) -> bool:
-    keys = {key.rpartition(".")[2] for event in plan.setup.events for key in event.set}
-    scripted = results.has("events") and results.events["event"].str.startswith(SCRIPT).any()
-    return bool(scripted or keys & set(GRAMMAR_KEYS))
 
 
 def _born_into(plan: Plan, replicate: int, first_seen: pd.Series) -> ResolvedGroup:

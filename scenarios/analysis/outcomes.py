@@ -5,13 +5,17 @@ import pandas as pd
 import pyarrow as pa
 
 from tradita.environment.batch import ReplicateBatch
-from tradita.environment.measures.catalogue import MEASURES, STABILITY, TIMES, Divergence, in_group
+from tradita.environment.measures.catalogue import (
+    LEAST_LEAD,
+    MEASURES,
+    STABILITY,
+    TIMES,
+    Divergence,
+    in_group,
+)
 from tradita.environment.measures.verdicts import mean_by_replicate
 from tradita.environment.simulation import Simulation
 from tradita.scenarios.analysis.targets import properties_of_targets
-
-# A lead over the teachers that is smaller than this may be no more than what is left of the bias.
-LEAST_LEAD = 0.003
 
 
 def outcomes(simulation: Simulation) -> pa.Table:

@@ -46,6 +46,7 @@ _SMALL = (
     "comparisons",
     "contrasts",
     "variance",
+    "design",
     "network",
     "corpus",
     "events",
@@ -67,6 +68,7 @@ _ASKED_BY = {
     "events": "[[events]], or a change by a script",
     "contrasts": "report.contrasts",
     "variance": f"several replicates, and two values in a sweep of each of {', '.join(DRAWS)}",
+    "design": "a folder of format 2",
     "final_grammars": "a scenario with no sweep",
 }
 
@@ -258,6 +260,7 @@ class Results:
     forms = property(lambda self: self.table("forms"), doc="Speech at each generation's end.")
     founders = property(lambda self: self.table("founders"), doc="Their speech at round 0.")
     corpus = property(lambda self: self.table("corpus"), doc="The language's counts of forms.")
+    design = property(lambda self: self.table("design"), doc="The settings that acted.")
     fitted = property(lambda self: self.table("fitted"), doc="The ranks that were fitted to it.")
     typology = property(lambda self: self.table("typology"), doc="The languages, spelled out.")
     chains = property(lambda self: self.table("chains"), doc="Their shares in each generation.")

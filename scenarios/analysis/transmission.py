@@ -111,3 +111,12 @@ def _has_no_memory(steps: pd.DataFrame) -> tuple[bool, str]:
             "long run. Run the chains for as long as you want to know about."
         )
     return True, f"No sign was found that a language's fate depends on its past (p = {p:.2g})."
+
+
+def differing_parts(names: Sequence[str]) -> list[str]:
+    """Shorten languages' labels to the inputs on which they differ."""
+    forms = [name.split(" · ") for name in names]
+    if len(names) < 2 or len(set(map(len, forms))) > 1:
+        return list(names)
+    differing = [column for column in zip(*forms, strict=True) if len(set(column)) > 1]
+    return [" · ".join(own) for own in zip(*differing, strict=True)]

@@ -12,11 +12,12 @@ from tradita.environment.measures.tables import LINES
 from tradita.environment.plan import Plan
 from tradita.environment.simulation import Simulation
 from tradita.language.language import Language
+from tradita.scenarios.analysis.design import design_table
 from tradita.scenarios.analysis.outcomes import outcomes
 from tradita.scenarios.cells import Cell
 
 Tables = dict[str, pa.Table]
-TABLES = (*LINES, "corpus", "fitted", "typology", "network", "outcomes")
+TABLES = (*LINES, "design", "corpus", "fitted", "typology", "network", "outcomes")
 
 # A job is large enough that Python's overhead is slight, and small enough that a kill loses little.
 _EVALUATIONS, _ROWS, _AGENTS = 2e7, 400_000, 4000
@@ -96,13 +97,15 @@ def tables_of(
 ) -> Tables:
     """Give a simulation's tables so far, each with the cell's labels in front.
 
-    Only the `first` job of a cell gives the corpus, the fits and the network.
+    Only the `first` job of a cell gives the design, the corpus, the fits and the network.
     """
     batch, recorder, measure = simulation.batch, simulation.recorder, simulation.setup.measure
     tables = {"outcomes": outcomes(simulation)} | recorder.tables(release)
     if not labels:  # a sweep cannot serve as a population
         final = simulation.turnover.final_grammars(simulation.generation)
         tables["final_grammars"] = recorder.final_grammars(*final)
+    if first:
+        tables["design"] = design_table(batch.plan)
     if first and batch.plan.language.has_corpus and measure.forms and measure.sample:
         tables["corpus"] = _corpus(batch.plan.language)
     if first and any(group.fit for group in batch.plan.groups):

@@ -66,3 +66,16 @@ def test_the_biro_command(cli, tmp_path):
     assert len(runs.groupby(["grammar", "t_step", "rule"], dropna=False)) == 24
     assert (runs.loc[~runs["converged"], "updates"] == 30).all()
     assert list(comparison)[:5] == ["quantity", "published", "obtained", "low", "high"]
+    assert "53 · 109 · 233 · 497" in printed.out and "little power" in printed.err
+    page = (tmp_path / "out" / "report.html").read_bytes()
+    (tmp_path / "out" / "report.html").unlink()
+    assert not cli("report", "out").failed
+    assert (tmp_path / "out" / "report.html").read_bytes() == page
+
+
+def test_a_base_reaches_only_the_cells_that_anneal_under_weights():
+    bases = {
+        cell: biro.condition(cell, 1, base=2)["teachers"].get("annealing", {}).get("base")
+        for cell in biro.PUBLISHED
+    }
+    assert all((base == 2) == bool(cell[0] != "ot" and cell[1]) for cell, base in bases.items())

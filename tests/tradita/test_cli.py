@@ -22,7 +22,9 @@ def test_run_writes_the_folder_and_a_summary(cli, tmp_path):
     assert "The teachers erred in" in printed.out
     figures = {path.name for path in (tmp_path / "out" / "figures").iterdir()}
     assert figures == {
-        f"{name}.{kind}" for name in ("jsd", "ranks", "curves", "graph") for kind in ("png", "pdf")
+        f"{name}.{kind}"
+        for name in ("jsd", "ranks", "curves", "graph", "hasse")
+        for kind in ("png", "pdf")
     }
     assert "nothing was run again" in cli("run", "village", "--out", "out", "--set", "rounds=3").err
     assert not cli("convert", "out", "last.OTGrammar").failed

@@ -1,7 +1,9 @@
-"""The page's pictures. Their margins are fixed, which keeps them steady."""
+"""The page's pictures, from the report's drawing code. Fixed margins keep them steady and quick."""
 
+import base64
 import io
-import warnings
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,165 +14,257 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from tradita.agents.agent import Speaker
-from tradita.environment.measures.catalogue import OUTCOMES
-from tradita.page.watching import Watched
-from tradita.plots import community, generations, network
-from tradita.plots.style import (
-    JSD_COLOURS,
-    clock,
-    colour,
-    dashes,
-    mark_events,
-    mark_generations,
-    text,
-    tidy,
-)
+from tradita.environment.simulation import Simulation
+from tradita.page.watching import FOLLOWED_INPUTS, OTHER_RUNS, Watched, history
+from tradita.plots import community, generations, network, style
+from tradita.plots.courses import mark_events, value_name
+from tradita.plots.names import label, labels, set_fonts
+from tradita.wording import variant_name
 
-_WIDTH, _HEIGHT, _DPI, _NUMBERED = 5.0, 3.1, 130, 30
-_LEGEND: dict = {"frameon": False, "fontsize": 8, "handlelength": 1.4}
+_WIDTH, _HEIGHT, _DPI, _NUMBERED, _MOST_LINES = 5.0, 3.1, 130, 30, 8
+_LEGEND: dict[str, Any] = {"frameon": False, "fontsize": 7.5, "title_fontsize": 7.5}
+Box = tuple[float, float, float, float]
 
 
-def _blank(
-    model: Watched, name: str, box: tuple[float, float, float, float], width: float = _WIDTH
-) -> Axes:
-    """Clear the model's axes of this name. Making new ones would take as long as drawing."""
-    if name not in model.canvases:
-        figure = Figure((width, _HEIGHT), _DPI)
-        model.canvases[name] = tidy(FigureCanvasAgg(figure).figure.add_axes(box))
-    axes = model.canvases[name]
-    for artist in [*axes.lines, *axes.collections, *axes.texts]:
-        artist.remove()
-    axes.relim()
-    axes.set_autoscale_on(True)
-    return axes
+class Pinned(NamedTuple):
+    """The course of an earlier run."""
+
+    name: str
+    measure: str
+    clock: str
+    means: pd.Series
 
 
-def _axes(
-    model: Watched, x: str, y: str, right: float = 0.98, top: float = 0.97, width: float = _WIDTH
-) -> Axes:
-    left = 0.72 / width
-    axes = _blank(model, y, (left, 0.15, right - left, top - 0.15), width)
-    axes.set(xlabel=x, ylabel=y)
-    return axes
+def new_axes(box: Box, width: float = _WIDTH) -> Axes:
+    return style.tidy(FigureCanvasAgg(Figure((width, _HEIGHT), _DPI)).figure.add_axes(box))
 
 
-def _png(axes: Axes) -> bytes:
-    picture = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
-        axes.figure.canvas.print_png(picture, pil_kwargs={"compress_level": 1})  # type: ignore[attr-defined]
-    return picture.getvalue()
+def as_image(axes: Axes) -> str:
+    picture, figure = io.BytesIO(), axes.get_figure()
+    set_fonts(figure)  # type: ignore[arg-type]
+    figure.canvas.print_png(picture, pil_kwargs={"compress_level": 1})  # type: ignore[union-attr]
+    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
 
 
-def _recorded(model: Watched, table: str, agent: int | None = None) -> pd.DataFrame:
-    return model.simulation.recorder.frame(table, agent)
+def _legend(axes: Axes, entries: Mapping[str, Any], width: int, **place: Any) -> None:
+    drawn = axes.legend(list(entries.values()), ["?"] * len(entries), **_LEGEND | place)
+    for text, name in zip(drawn.get_texts(), labels(entries, width), strict=True):
+        text.set_text(name)
 
 
-def _key(model: Watched, axes: Axes) -> Normalize:
-    """Draw the graph's legend and colour bar once, and give the bar's scale."""
-    if "scale" not in model.canvases:
-        figure, markers = axes.figure, network.role_markers()
-        model.canvases["scale"] = scale = Normalize(0, 1)
-        place = figure.add_axes((0.85, 0.15, 0.025, 0.8))
-        figure.colorbar(ScalarMappable(scale, JSD_COLOURS), place, label=OUTCOMES["jsd"])
-        place.tick_params(labelsize=8)
-        figure.legend(
-            list(markers.values()),
-            list(markers),
-            loc="lower center",
-            ncols=2,
-            borderpad=0,
-            **_LEGEND,
-        )
-    return model.canvases["scale"]
-
-
-def graph(model: Watched, chosen: Speaker) -> bytes:
-    axes = _blank(model, "graph", (0, 0.07, 0.84, 0.93))
-    size = network.draw_edges(axes, model.graph, model.places)
-    # The scale is that of the worst moment so far, so that colours can be seen to fade.
-    worst = max(np.nan_to_num(c["jsd"]).max() for c in model.simulation.recorder.chunks["agents"])
-    scale = Normalize(0, max(worst, 0.1))
-    _key(model, axes).vmax = scale.vmax
-    for role in "teacher", "child":
-        agents = [agent for agent in model.agents if agent.role == role]
-        at = np.array([model.places[agent.node] for agent in agents]).reshape(-1, 2)
-        values = [agent.jsd for agent in agents]
-        network.draw_nodes(
-            axes, at, role == "teacher", size, c=values, cmap=JSD_COLOURS, norm=scale
-        )
-    x, y = model.places[chosen.node]
-    axes.scatter(x, y, 2.2 * size + 50, facecolors="none", edgecolors="black", zorder=3)
-    for agent in model.agents if len(model.agents) <= _NUMBERED else ():
-        x, y = model.places[agent.node]
-        ink = "white" if agent.jsd > 0.45 * max(worst, 0.1) else "black"
-        axes.text(
-            x, y, text(agent.node, 3), ha="center", va="center_baseline", fontsize=7, color=ink
-        )
-    return _png(axes)
-
-
-def jsd(model: Watched) -> bytes:
-    setup = model.plan.setup
-    axes = _axes(model, "Round", OUTCOMES["jsd"], top=0.9)
-    entries = community.draw_jsd(axes, agents := _recorded(model, "agents"))
-    mark_events(axes, _recorded(model, "events"), agents)
-    axes.set_ylim(0, max(1.05 * axes.dataLim.y1, 0.1))
-    axes.locator_params("y", steps=[1, 2, 5, 10])
-    axes.set_xlim(0, max(axes.dataLim.x1, min(setup.rounds * setup.generations, 100), 1))
-    axes.legend(
-        list(entries.values()),
-        list(entries),
-        loc="lower right",
-        bbox_to_anchor=(1.02, 1),
-        ncols=4,
-        columnspacing=0.9,
-        **_LEGEND,
-    )
-    return _png(axes)
-
-
-def ranks(model: Watched, agent: Speaker) -> bytes:
-    axes = _axes(model, "Round", "Rank", right=0.68)
-    table = _recorded(model, "ranks", agent.unique_id)
-    time, starts = clock(table, table)
-    names = model.language.constraints
-    history = table["rank"].to_numpy().reshape(-1, len(names))
-    moved = np.argsort(-np.ptp(history, axis=0), kind="stable")[:15]
-    shown = moved[np.argsort(-history[-1, moved], kind="stable")].tolist()
-    lines = [
-        axes.plot(
-            time[:: len(names)],
-            history[:, c],
-            dashes(c),
-            color=colour(c),
-            marker="." * (len(history) == 1),
-        )[0]
-        for c in shown
-    ]
-    mark_generations(axes, starts)
-    axes.set_xlim(0, max(time.max(), 1))
-    axes.legend(
-        lines,
-        [text(names[c], 17) for c in shown],
+def _legend_beside(axes: Axes, entries: Mapping[str, Any], title: str = "") -> None:
+    _legend(
+        axes,
+        entries,
+        17,
         loc="upper left",
-        bbox_to_anchor=(1, 1.03),
-        labelspacing=0.3,
-        **_LEGEND,
+        bbox_to_anchor=(1, 1.04),
+        title=title or None,
+        labelspacing=0.35,
+        handlelength=2.2,
+        borderpad=0,
     )
-    return _png(axes)
 
 
-def shares(model: Watched) -> bytes | None:
-    if (forms := _recorded(model, "forms")).empty:
-        return None
-    axes = _axes(
-        model, "Generation (0 is the founders)", "Share of speech", right=0.8, width=2 * _WIDTH
-    )
-    table = generations.form_shares(_recorded(model, "founders"), forms, [])
-    entries = generations.draw_shares(axes, table, generations.commonest(table, []))
-    mark_events(axes, _recorded(model, "events"))
-    axes.set_ylim(bottom=0)
-    axes.legend(
-        list(entries.values()), list(entries), loc="upper left", bbox_to_anchor=(1, 1), **_LEGEND
-    )
-    return _png(axes)
+class Charts:
+    """Draws one run. Each picture keeps its axes, as new ones would take as long as drawing."""
+
+    def __init__(self, model: Watched) -> None:
+        self.model, self.setup = model, model.plan.setup
+        self.clock = "Generation" if self.setup.generations > 1 else "Round"
+        self._axes: dict[str, Axes] = {}
+        self._scale = Normalize(0, 1 if model.measure.startswith("P(") else 0.1)
+        self._marks: network.Marks = {}
+
+    def _blank(self, name: str, box: Box) -> Axes:
+        if name not in self._axes:
+            self._axes[name] = new_axes(box)
+        axes = self._axes[name]
+        for artist in [*axes.lines, *axes.collections, *axes.texts]:
+            artist.remove()
+        axes.relim()
+        axes.set_autoscale_on(True)
+        return axes
+
+    def _timed(self, name: str, y: str, right: float, top: float = 0.96) -> Axes:
+        axes = self._blank(name, (0.135, 0.14, right - 0.135, top - 0.14))
+        axes.set_xlabel(self.clock, fontsize=9)
+        axes.set_ylabel(label(y, 36), fontsize=8.5)
+        return axes
+
+    def _finish_time(self, axes: Axes, rows: pd.DataFrame) -> None:
+        whole = self.setup.generations if self.setup.generations > 1 else self.setup.rounds
+        if len(rows) and len(events := self.model.simulation.recorder.frame("events")):
+            mark_events(axes, events, rows)
+        style.whole_numbers(axes)
+        axes.set_xlim(0, max(axes.dataLim.x1, min(whole, 100)))
+
+    def latest(self) -> pd.DataFrame:
+        recorder = self.model.simulation.recorder
+        return recorder.frame("agents", chunks=[-1])
+
+    def graph(self, chosen: Speaker) -> str:
+        model, agents = self.model, self.latest()
+        axes = self._blank("graph", (0, 0.09, 0.83, 0.91))
+        size = network.draw_edges(axes, model.graph, model.places)
+        nodes = {str(node): node for node in model.places}
+        agents["node"] = [nodes[name] for name in agents["node"]]
+        # The scale is that of the worst moment so far, so that colours can be seen to fade.
+        values = np.array([self._scale.vmin, self._scale.vmax, *agents[model.measure]], float)
+        self._scale.vmin, self._scale.vmax = np.nanmin(values), np.nanmax(values)
+        self._draw_key(axes.get_figure(), agents)
+        network.draw_nodes(
+            axes, agents, model.measure, model.places, self._marks, size, self._scale
+        )
+        x, y = model.places[chosen.node]
+        axes.scatter(x, y, 2.6 * size + 50, facecolors="none", edgecolors="black", zorder=3)
+        for node, value in (
+            agents[["node", model.measure]].to_numpy() if len(agents) <= _NUMBERED else ()
+        ):
+            x, y = model.places[node]
+            ink = "white" if np.asarray(self._scale(value)) > 0.45 else "black"
+            axes.text(
+                x, y, label(node, 3, 1), ha="center", va="center_baseline", fontsize=6.5, color=ink
+            )
+        return as_image(axes)
+
+    def _draw_key(self, figure: Any, agents: pd.DataFrame) -> None:
+        if not self._marks:
+            place = figure.add_axes((0.84, 0.15, 0.022, 0.8))
+            bar = figure.colorbar(ScalarMappable(self._scale, style.SHADES), place)
+            bar.set_label(label(style.label_of(self.model.measure), 46), fontsize=7.5)
+            place.tick_params(labelsize=7.5)
+        known = pd.DataFrame(list(self._marks), columns=["role", "group"])
+        if (
+            marks := network.marks_of(pd.concat([known, agents[["role", "group"]]]))
+        ) != self._marks:
+            self._marks = marks
+            place = {"loc": "upper center", "bbox_to_anchor": (0.55, 0), "ncols": 4}
+            _legend(
+                self._axes["graph"],
+                network.key_to(marks),
+                18,
+                **place,
+                borderpad=0,
+                columnspacing=0.6,
+                handletextpad=0,
+            )
+
+    def node_near(self, x: float, y: float) -> Hashable:
+        """Find the agent's node nearest a point, given as shares of the graph's picture."""
+        axes, nodes = self._axes["graph"], [agent.node for agent in self.model.agents]
+        at = axes.transData.transform([self.model.places[node] for node in nodes])
+        point = x * _WIDTH * _DPI, (1 - y) * _HEIGHT * _DPI
+        return nodes[np.hypot(*(at - point).T).argmin()]
+
+    def means(self, simulation: Simulation) -> pd.DataFrame:
+        """Give the learners' mean outcome at each time, in a column for each replicate."""
+        rows, group = history(simulation, "agents"), self.model.settings.report.outcome.group
+        rows = rows[
+            (rows["role"] == self.model.learning_role) & ((rows["group"] == group) | (not group))
+        ]
+        by_run = rows.groupby(["generation", "time", "replicate"])[self.model.measure]
+        return by_run.mean().unstack().droplevel(0)
+
+    def pin(self, name: str) -> Pinned:
+        return Pinned(
+            name, self.model.measure, self.clock, self.means(self.model.simulation).mean(axis=1)
+        )
+
+    def outcome(self, others: Simulation | None, pinned: Pinned | None) -> str:
+        model, agents = self.model, history(self.model.simulation, "agents")
+        axes = self._timed("outcome", style.label_of(model.measure), 0.97, 0.84)
+        learners = agents[agents["role"] == model.learning_role]
+        groups = list(learners["group"].unique()[: style.MOST_SERIES])
+        entries = community.draw_learners(axes, agents, model.measure, model.learning_role, groups)
+        if others is not None:
+            runs = self.means(others).ffill()
+            entries[f"{OTHER_RUNS} other runs"] = axes.fill_between(
+                runs.index, runs.min(axis=1), runs.max(axis=1), color="#999999", alpha=0.35, lw=0
+            )
+        if pinned:
+            (entries["pinned run"],) = axes.plot(pinned.means, "--", color="#882255", linewidth=1.8)
+        self._finish_time(axes, agents)
+        axes.set_ylim(min(axes.dataLim.y0, 0), max(1.05 * axes.dataLim.y1, 0.1))
+        _legend(
+            axes,
+            entries,
+            24,
+            loc="lower center",
+            bbox_to_anchor=(0.45, 1),
+            ncols=3,
+            columnspacing=0.9,
+            borderpad=0,
+            labelspacing=0.2,
+        )
+        return as_image(axes)
+
+    def ranks(self, agent: Speaker) -> str:
+        axes = self._timed("ranks", value_name([agent.theory]), 0.69)
+        rows, names = (
+            history(self.model.simulation, "ranks", agent.unique_id),
+            self.model.language.constraints,
+        )
+        times = rows["time" if self.setup.ages else "round"].to_numpy()[:: len(names)]
+        ranks = rows["rank"].to_numpy().reshape(-1, len(names))
+        moved = np.argsort(-np.ptp(ranks, axis=0), kind="stable")[:_MOST_LINES]
+        # A constraint keeps its colour for as long as it is among those drawn.
+        looks = {
+            c: c if len(names) <= len(style.COLOURS) else k for k, c in enumerate(sorted(moved))
+        }
+        entries = {
+            names[c]: axes.plot(times, ranks[:, c], **style.stroke(looks[c], len(times)))[0]
+            for c in moved[np.argsort(-ranks[-1, moved], kind="stable")]
+        }
+        style.whole_numbers(axes)
+        if self.setup.generations > 1 and not self.setup.ages:
+            axes.set_xlabel("Round of this generation", fontsize=9)
+        axes.set_xlim(times.min(), max(times.max(), times.min() + 1))
+        _legend_beside(
+            axes, entries, f"{len(moved)} of {len(names)}: moved most" * (len(moved) < len(names))
+        )
+        return as_image(axes)
+
+    def forms(self) -> str:
+        return (
+            self._forms_in_one_generation()
+            if self.setup.generations == 1
+            else self._forms_handed_down()
+        )
+
+    def _forms_in_one_generation(self) -> str:
+        model, language = self.model, self.model.language
+        axes = self._timed("forms", "Learners' probability, given the input", 0.69)
+        shares = np.array(list(model.spoken.values())).reshape(-1, len(model.followed_forms))
+        said = np.flatnonzero(shares.max(axis=0, initial=0) > 0.02)
+        telling = [np.ptp(shares[:, k]) + 0.1 * shares[:, k].max() for k in said]
+        drawn, entries = np.sort(said[np.argsort(telling)[::-1][:_MOST_LINES]]), {}
+        inputs, rounds = model.simulation.population.tableaux.forms["input"], list(model.spoken)
+        for k, form in enumerate(model.followed_forms[drawn]):
+            name = variant_name(language.inputs[inputs[form]], language.forms[form])
+            (entries[name],) = axes.plot(
+                rounds, shares[:, drawn[k]], **style.stroke(k, len(shares))
+            )
+        self._finish_time(axes, pd.DataFrame({"generation": 1, "round": rounds, "time": rounds}))
+        axes.set_ylim(-0.03, 1.03)
+        some = len(drawn) < len(said) or len(model.simulation.batch.taught[0]) > FOLLOWED_INPUTS
+        _legend_beside(axes, entries, "those that moved most" * some)
+        return as_image(axes)
+
+    def _forms_handed_down(self) -> str:
+        axes, recorder = (
+            self._timed("forms", "Share of speech", 0.72),
+            self.model.simulation.recorder,
+        )
+        forms = recorder.frame("forms")
+        spoken = (
+            recorder.frame("founders").assign(generation=0),
+            forms[forms["role"] == self.model.learning_role],
+        )
+        table = generations.form_shares(pd.concat(filter(len, spoken)), [])
+        names, left_out = generations.commonest(table, [])
+        entries = generations.draw_shares(axes, table, names)
+        self._finish_time(axes, table)
+        axes.set_ylim(-0.02, max(1.05 * axes.dataLim.y1, 0.1))
+        _legend_beside(axes, entries, "the commonest" * bool(left_out))
+        return as_image(axes)

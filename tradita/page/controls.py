@@ -1,100 +1,152 @@
-"""The page's controls, in a linguist's words, and the keys that each one sets."""
+"""The page's settings, in a linguist's words, and the keys that each one sets.
 
-from collections.abc import Callable, Iterator, Sequence
+A value can come from a link, which anyone can write. So it is a number or one of the listed
+choices, and never the name of a file.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
-
-import solara
 
 from tradita.agents.learning.rules import RULES
 from tradita.agents.settings import Group
 from tradita.environment.plan import Plan
 from tradita.environment.settings import KINDS
+from tradita.language.neighbourhoods import DERIVED
+from tradita.language.support.errors import TraditaError, unknown
 from tradita.language.theories import THEORIES
-from tradita.scenarios.keys import parse_setting
+from tradita.wording import shown
 
 _RATES = {0.1: "slow", 0.3: "careful", 1.0: "brisk", 3.0: "hasty"}
+_MOST_GROUPS = 4  # of a role, that get settings of their own
+Keys = dict[str, Any]
 
 
 class Control(NamedTuple):
+    name: str  # in the address
     label: str
     value: str
-    keys: Callable[[str], dict[str, Any]]
+    keys: Callable[[str], Keys]
     choices: Sequence[str] = ()  # none for a typed value
 
 
-def _plain(label: str, value: Any, keys: Sequence[str], choices: Sequence[str] = ()) -> Control:
-    shown = f"{value:g}" if isinstance(value, float) else getattr(value, "__name__", str(value))
+def _numbers(text: str) -> Any:
+    """Read a number, or a list of them."""
+    text = text.strip()
+    if re.search(r"\d,\d", text) and not text.startswith("["):
+        raise TraditaError(f"'{text}' is unclear. Write a number as 0.5 or 1000, a list as 1, 0.1")
+    parts = re.split(r"[,\s]+", text.strip("[] "))
+    try:
+        numbers = [int(part) if part.isdigit() else float(part) for part in parts]
+    except ValueError:
+        raise TraditaError(f"'{text}' is not a number") from None
+    return numbers if len(numbers) > 1 else numbers[0]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(shown, value))
+    return "" if value is None else getattr(value, "__name__", None) or shown(value)
+
+
+def _typed(name: str, label: str, value: Any, keys: Sequence[str] = ()) -> Control:
     return Control(
-        label, shown, lambda typed: dict(parse_setting(f"{key}={typed}") for key in keys), choices
+        name, label, _text(value), lambda text: dict.fromkeys(keys or [name], _numbers(text))
     )
+
+
+def _chosen(name: str, label: str, value: str, choices: Mapping[str, Keys]) -> Control:
+    def keys(choice: str) -> Keys:
+        if choice not in choices:
+            raise unknown("choice", choice, choices)
+        return choices[choice]
+
+    return Control(name, label, value, keys, list(choices))
+
+
+def _each(names: Any, *keys: str) -> dict[str, Keys]:
+    return {name: dict.fromkeys(keys, name) for name in names}
 
 
 def _rate(t_step: float | list[float]) -> str:
     if isinstance(t_step, list):
-        return f"varying ({', '.join(f'{t:g}' for t in t_step)})"
+        return f"varying ({_text(t_step)})"
     return f"{_RATES.get(t_step, 't_step')} ({t_step:g})"
 
 
-def _speech_rate(label: str, group: Group, key: str, has_corpus: bool) -> Control:
-    anneals = group.production in ("annealing", "matched-slips")
-    production, t_step = group.production if anneals else "annealing", group.annealing.t_step
-    choices: dict[str, dict[str, Any]] = {"corpus": {"production": "corpus"}} if has_corpus else {}
-    choices["grammatical"] = {"production": "grammatical"}
-    speeds = {*_RATES, *([] if isinstance(t_step, list) else [t_step])}
-    choices |= {
-        _rate(t): {"production": production, "annealing.t_step": t, "annealing.shares": None}
-        for t in sorted(speeds)
-    }
-    value = (
-        _rate(t_step) if anneals else getattr(group.production, "__name__", str(group.production))
-    )
-    return Control(
-        label,
-        value,
-        lambda name: {f"{key}.{k}": v for k, v in choices[name].items()},
-        list(choices),
-    )
+def _way_of_speaking(group: Group) -> str:
+    if group.production not in ("annealing", "matched-slips"):
+        return _text(group.production)
+    return _rate(group.annealing.t_step) + ", as slips" * (group.production == "matched-slips")
 
 
-def controls(plan: Plan) -> Iterator[Control]:
-    """Where there are several groups, those that count agents or set speech take the first."""
-    setup, teacher = plan.setup, plan.groups[0].settings
-    child = next((b.settings for b in plan.groups if not b.teacher), teacher)
-    learner = next(
-        (b.settings for b in plan.groups if b.settings.learns and b.settings.count), child
-    )
-    whose = f" ({teacher.name})" * (len(setup.teachers) > 1)
+def _speech(key: str, label: str, group: Group, first: Group, ways: list[str]) -> Control:
+    """`first` is the group as its scenario has it, and `ways` the productions that are possible."""
+    choices = {way: {f"{key}.production": way} for way in ways if way != "annealing"}
+    speeds = {*_RATES, *([] if isinstance(own := first.annealing.t_step, list) else [own])}
+    for t in sorted(speeds) if "annealing" in ways else ():
+        keys: Keys = {"production": "annealing", "annealing.t_step": t, "annealing.shares": None}
+        choices[_rate(t)] = {f"{key}.{name}": value for name, value in keys.items()}
+    choices[_way_of_speaking(first)] = {}
+    return _chosen(f"{key}.speech", label, _way_of_speaking(group), choices)
+
+
+def _has_neighbourhood(plan: Plan) -> bool:
+    return plan.language.tableaux[0].neighbours is not None
+
+
+def _of_groups(plan: Plan, base: Plan, anneals: bool) -> Iterator[Control]:
+    for role, teacher in ("teachers", True), ("children", False):
+        groups, firsts = (
+            [g.settings for g in p.groups if g.teacher == teacher] for p in (plan, base)
+        )
+        count = len(getattr(base.setup, role))
+        ways = ["corpus"] * (teacher and plan.language.has_corpus) + ["grammatical"]
+        ways += ["annealing"] * anneals
+        for k, (group, first) in enumerate(
+            zip(groups[:count][:_MOST_GROUPS], firsts, strict=False)
+        ):
+            key, whose = f"{role}.{k + 1}", f" ({shown(group.name)})" * (count > 1)
+            own = "Teachers'" if teacher else "Children's"
+            yield _typed(f"{key}.count", role.capitalize() + whose, group.count)
+            yield _speech(key, f"{own} speech{whose}", group, first, ways)
+            if teacher:
+                yield _typed(f"{key}.slip", f"{own} slips{whose}", group.slip)
+
+
+def controls(plan: Plan, base: Plan, every_choice: bool = False) -> Iterator[Control]:
+    """Give the settings with their values in `plan`. What each choice sets depends on `base` alone.
+
+    Speeds are offered only where there is a neighbourhood, unless `every_choice` is asked for.
+    """
+    setup, first = plan.setup, base.groups[0].settings
+    settings = [group.settings for group in plan.groups]
+    learner = next((it for it in settings if it.learns and it.count), settings[-1])
     # Setting a corpus teacher's grammar would stop that teacher from speaking from the corpus.
-    grammars = ["children"] + ["teachers"] * (teacher.production != "corpus")
-    learning = ["children"] + ["teachers"] * plan.teachers_learn
+    grammars = ["children"] + ["teachers"] * (first.production != "corpus")
+    learning = ["children"] + ["teachers"] * base.teachers_learn
 
-    yield _speech_rate(f"Teachers' speech{whose}", teacher, "teachers.1", plan.language.has_corpus)
-    yield _plain(f"Teachers' slips{whose}", teacher.slip, ["teachers.1.slip"])
-    yield _plain(f"Teachers{whose}", teacher.count, ["teachers.1.count"])
-    yield _plain(
-        "Children" + f" ({child.name})" * (len(setup.children) > 1),
-        child.count,
-        ["children.1.count"],
+    own = "its own" if _has_neighbourhood(base) else "none"
+    choices: dict[str, Keys] = {own: {}} | _each(DERIVED, "language.neighbours")
+    given = setup.language.neighbours
+    yield _chosen("neighbours", "Neighbourhood", given if given in DERIVED else own, choices)
+    yield from _of_groups(plan, base, every_choice or _has_neighbourhood(plan))
+    kind, first_kind = (
+        p.setup.network.kind or ("everyone" if p.graph is None else "your graph")
+        for p in (plan, base)
     )
-    kind = setup.network.kind or ("everyone" if plan.graph is None else "your graph")
-    yield _plain("Network", kind, ["network.kind"], KINDS)
-    yield _plain("Theory", learner.theory, [f"{who}.theory" for who in grammars], list(THEORIES))
-    yield _plain("Update rule", learner.rule, [f"{who}.rule" for who in learning], list(RULES))
-    yield _plain("Plasticity", learner.plasticity, [f"{who}.plasticity" for who in learning])
-    yield _plain("Evaluation noise", learner.noise, [f"{who}.noise" for who in grammars])
-    yield _plain("Generations", setup.generations, ["generations"])
-    yield _plain("Rounds in each", setup.rounds, ["rounds"])
-    yield _plain("Seed", setup.seed, ["seed"])
-
-
-@solara.component
-def Field(control: Control, change: Callable[[dict[str, Any]], None]) -> None:
-    def chosen(value: Any) -> None:
-        if value != control.value:
-            change(control.keys(value))
-
-    if control.choices:
-        values = list(dict.fromkeys([*control.choices, control.value]))
-        solara.Select(control.label, values, control.value, chosen, dense=True)
-    else:
-        solara.InputText(control.label, control.value, chosen, dense=True)
+    yield _chosen("network", "Network", kind, _each(KINDS, "network.kind") | {first_kind: {}})
+    theories = _each(THEORIES, *(f"{who}.theory" for who in grammars))
+    yield _chosen("theory", "Theory", _text(learner.theory), theories)
+    rules = _each(RULES, *(f"{who}.rule" for who in learning))
+    rules |= {_text(g.settings.rule): {} for g in base.groups if g.settings.rule not in list(RULES)}
+    yield _chosen("rule", "Update rule", _text(learner.rule), rules)
+    for name, label, value, roles in (
+        ("plasticity", "Plasticity", learner.plasticity, learning),
+        ("noise", "Evaluation noise", learner.noise, grammars),
+    ):
+        yield _typed(name, label, value, [f"{who}.{name}" for who in roles])
+    yield _typed("generations", "Generations", setup.generations)
+    yield _typed("rounds", "Rounds in each", setup.rounds)
+    yield _typed("utterances", "Utterances a round", setup.utterances)
+    yield _typed("seed", "Seed", setup.seed)

@@ -1,72 +1,148 @@
-"""The community behind a page, and what can be downloaded of it."""
+"""The community behind a page: what is kept of its rounds, and what can be downloaded of it."""
 
 import io
 import tempfile
-import threading
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
-import tomli_w
+import pandas as pd
 
+from tradita.agents.engine import streams
+from tradita.agents.engine.threads import Threads
+from tradita.agents.population import ragged
+from tradita.agents.production.speech import SAMPLED
 from tradita.environment.community import Community
+from tradita.environment.measures.catalogue import MEASURES, STABILITY
 from tradita.environment.plan import Plan
+from tradita.environment.simulation import Simulation
 from tradita.language.support.errors import TraditaError, refuse_above
-from tradita.plots.network import layout
-from tradita.scenarios.catalogue import builtin_scenarios
+from tradita.plots.network import Places, layout
+from tradita.scenarios.analysis.learners import with_time
 from tradita.scenarios.cells import Cell
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.runner import results_of
 from tradita.scenarios.running.snapshot import snapshot
-from tradita.scenarios.scenario import Scenario, Source, as_scenario
+from tradita.scenarios.scenario import Scenario
 from tradita.scenarios.storage.folder import SCENARIO
 
-MAX_WATCHED, MAX_WATCHED_EDGES = 10_000, 500_000
+MAX_WATCHED, MAX_WATCHED_EDGES, OTHER_RUNS = 10_000, 500_000, 5
+FOLLOWED_INPUTS, FOLLOWED_LEARNERS = 9, 20
+_LONGEST_LOG, _SAMPLE = 2_000_000, 200  # utterances in a round; behind a followed input
+# The measure of single agents that stands for an outcome of whole runs.
+_STAND_INS = {
+    "surpassing": "jsd_competence",
+    "surpasses_by": "jsd_competence",
+    "teacher_error_rate": "error_rate",
+    STABILITY: "jsd_change",
+}
 
 
-def offered(source: Source) -> dict[str, Scenario]:
-    """Give the scenarios to choose from, by name, the user's first."""
-    builtin = {name: Scenario.load(path) for name, path in builtin_scenarios().items()}
-    if source in list(builtin) and not Path(str(source)).is_file():
-        return {str(source): builtin[str(source)]} | builtin
-    own = as_scenario(source)
-    return {f"{own.name} (yours)": own} | builtin
+class Lesson(NamedTuple):
+    """The utterance that caused an agent's last update."""
+
+    line: np.void  # of the round's log
+    speaker: tuple[str, Hashable]  # role and node
+    generation: int
+    round: int
 
 
-def one_case(scenario: Scenario, case: int) -> Scenario:
-    """Take one run of one cell, measured after every round. Measuring changes no number."""
-    single = scenario.set({"sweep": {}, "conditions": [], "replicates": 1})
-    single = single.set(scenario.variations()[case][1])
-    sample = single.measure.sample or 100
-    return single.set({"measure.every": 1, "measure.forms": True, "measure.sample": sample})
+def history(simulation: Simulation, table: str, agent: int | None = None) -> pd.DataFrame:
+    """Give as many moments of a table as can be drawn, so that a long run does not slow down."""
+    setup, chunks = simulation.setup, simulation.recorder.chunks[table]
+    numbers = range(len(chunks))
+    if agent is not None:
+        numbers = range(max(len(chunks) - setup.rounds - 1, 0) * (not setup.ages), len(chunks))
+    elif setup.generations > 3 and not setup.ages:  # the ends of childhood are enough
+        ends = [k for k in numbers[:-1] if chunks[k + 1]["round"][0] == 0]
+        numbers = [*ends, len(chunks) - 1]  # type: ignore[assignment]
+    most = int(np.clip(20_000 // len(simulation.batch.rows), 20, 150))
+    kept = sorted({*numbers[:: len(numbers) // most + 1], numbers[-1]})
+    rows = simulation.recorder.frame(table, agent, kept)
+    return (
+        with_time(rows, rounds=setup.rounds)
+        if setup.generations > 1
+        else rows.assign(time=rows["round"])
+    )
 
 
 class Watched(Community):
-    """SolaraViz resets a model by calling its class, so each choice of settings is a subclass."""
-
-    settings: ClassVar[Scenario]
-    prepared: ClassVar[Plan]
-    notes: ClassVar[list[str]]
-
-    def __init__(self) -> None:
-        self.lock = threading.RLock()  # play steps in one thread while a click draws in another
-        self.mistake = ""
-        self.canvases: dict[str, Any] = {}
-        super().__init__(self.prepared)
+    def __init__(self, scenario: Scenario, plan: Plan) -> None:
+        refuse_above(MAX_WATCHED, plan.size, "agents to watch")
+        refuse_above(MAX_WATCHED_EDGES, len(plan.wiring(1).weights), "edges to watch")
+        super().__init__(plan)
+        self.settings, self.notes = scenario, warnings.before_running([Cell({}, plan)])
+        self.lessons: dict[int, Lesson] = {}  # by agent
+        self.spoken: dict[int, np.ndarray] = {}  # by round: each followed form's probability
+        self.simulation.longest_log = _LONGEST_LOG
+        children = any(
+            not g.teacher and g.settings.count and g.settings.learns for g in plan.groups
+        )
+        self.learning_role = "teacher" if plan.teachers_learn and not children else "child"
+        outcome = scenario.report.outcome.of_agents
+        measure = _STAND_INS.get(outcome, outcome)
+        self.measure = measure if measure in (*MEASURES, *plan.own_measures) else "jsd"
+        self._follow_forms()
 
     def step(self) -> None:
-        with self.lock:
-            try:
-                super().step()
-            except TraditaError as error:
-                self.mistake, self.running = str(error), False
+        self.simulation.last_log = None
+        super().step()
+        if self.simulation.last_log:
+            self._keep_lessons(*self.simulation.last_log)
+        self._follow_forms()
+
+    def _keep_lessons(self, rows: np.ndarray, log: np.ndarray) -> None:
+        batch, seated = self.simulation.batch, self.simulation.population.mesa_agents
+        if not log.size:  # the round was too long to log, so the kept lessons may not be the last
+            self.lessons.clear()
+            return
+        taught = np.flatnonzero(log["updated"].any(axis=1))
+        lines = log[taught, log.shape[1] - 1 - log["updated"][taught, ::-1].argmax(axis=1)]
+        for agent, line in zip(batch.ids[rows[taught]].tolist(), lines, strict=True):
+            speaker = seated[line["speaker"]]
+            self.lessons[agent] = Lesson(
+                line, (speaker.role, speaker.node), *self.simulation.moment
+            )
 
     @cached_property
-    def places(self) -> dict[Any, np.ndarray]:
+    def followed(self) -> np.ndarray:
+        """The most frequent inputs, whose forms are followed through a single generation."""
+        taught = self.simulation.batch.taught[0]
+        return taught[
+            np.argsort(-self.language.frequencies[taught], kind="stable")[:FOLLOWED_INPUTS]
+        ]
+
+    @cached_property
+    def followed_forms(self) -> np.ndarray:
+        entries = self.simulation.population.tableaux.inputs[self.followed]
+        return ragged(entries["first_form"], entries["forms"])
+
+    def _follow_forms(self) -> None:
+        """The tables have forms only at a generation's end, which shows no course within one."""
+        population, rows = self.simulation.population, self.simulation.batch.learners
+        sparse = self.round % max(self.plan.setup.rounds // 200, 1) and self.running
+        if self.plan.setup.generations == 1 and len(rows) and not sparse:
+            rows = rows[:: -(-len(rows) // FOLLOWED_LEARNERS)]
+            keys = streams.key(population.keys[rows], streams.FORMS, 0, 0)
+            inputs = np.tile(self.followed, (len(rows), 1))
+            shares, _ = population.speech(rows, inputs, keys, _SAMPLE, SAMPLED)
+            self.spoken[self.round] = shares.reshape(len(rows), -1).mean(axis=0)
+
+    def other_runs(self) -> Simulation:
+        """Begin the next few replicates, which differ from this one by chance alone."""
+        refuse_above(MAX_WATCHED, OTHER_RUNS * self.plan.size, "agents in the other runs")
+        if self.plan.needs_mesa_agents:
+            raise TraditaError("a scenario with code of its own runs one replicate at a time")
+        others = Simulation(self.plan, range(2, 2 + OTHER_RUNS), Threads(None))
+        others.begin()
+        return others
+
+    @cached_property
+    def places(self) -> Places:
         """Lay every seat out, with the edges that events will add, so that no node ever moves."""
         graph = nx.Graph()
         for wiring in self.simulation.roster.wirings[0], self.plan.rehearsal[0].wirings[0]:
@@ -75,21 +151,19 @@ class Watched(Community):
         return layout(graph)
 
     def settings_file(self) -> tuple[str, bytes]:
-        """Name and write the scenario. Objects made in Python need files of their own beside it."""
-        try:
-            text = tomli_w.dumps(self.settings.settings(defaults=False))
-        except TypeError:
-            return "scenario.zip", _zipped(snapshot(self.settings, [Cell({}, self.plan)]))
-        return SCENARIO, text.encode()
+        """Name and write the scenario, in a zip if it needs other files beside it."""
+        files = snapshot(self.settings, [Cell({}, self.plan)])
+        if any(name.startswith("inputs/") for name in files):
+            return "scenario.zip", _zipped(files)
+        return SCENARIO, files[SCENARIO]
 
-    def data_file(self) -> bytes:
+    def data_file(self) -> tuple[str, bytes]:
         """Zip a results folder of the rounds so far."""
-        with self.lock, tempfile.TemporaryDirectory() as name:
+        with tempfile.TemporaryDirectory() as name:
             results_of(self).save(folder := Path(name))
             paths = (path for path in folder.rglob("*") if path.is_file())
-            return _zipped(
-                {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-            )
+            files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        return "data.zip", _zipped(files)
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:
@@ -98,19 +172,3 @@ def _zipped(files: Mapping[str, bytes]) -> bytes:
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
-
-
-def watch(scenario: Scenario) -> Watched:
-    plan = scenario.plan()
-    refuse_above(MAX_WATCHED, plan.size, "agents to watch")
-    refuse_above(MAX_WATCHED_EDGES, len(plan.wiring(1).weights), "edges to watch")
-    found = warnings.before_running([Cell({}, plan)])
-    return type("Watched", (Watched,), {"settings": scenario, "prepared": plan, "notes": found})()
-
-
-def warm_up(scenario: Scenario) -> None:
-    model = watch(one_case(scenario, 0).set({"utterances": 1}))
-    model.step()
-    next(iter(model.agents)).distribution(
-        model.language.inputs[model.language.frequencies.argmax()], samples=1
-    )

@@ -1,227 +1,192 @@
 """Figures of transmission: what becomes of a language as it is handed down."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.language.support.errors import TraditaError
-from tradita.plots.community import MOST_SERIES, learners
-from tradita.plots.style import (
-    CHILD,
-    Plot,
-    cell_name,
-    colour,
-    events_of,
-    key_name,
-    label_of,
-    legend,
-    line_with_band,
-    mark_events,
-    panels,
-    spans_time,
-    text,
-    tidy,
-)
-from tradita.plots.sweeps import facets, series
-from tradita.scenarios.analysis import statistics, transmission
-from tradita.scenarios.analysis.results import Results
+from tradita.plots import style
+from tradita.plots.courses import events_of, mark_events, of_items, over_time
+from tradita.plots.names import labels
+from tradita.plots.style import MOST_SERIES, Plot
+from tradita.scenarios.analysis.learners import LEAST_CHANGE, VARIANT, Learners
+from tradita.scenarios.analysis.statistics import by_cell
+from tradita.scenarios.analysis.transmission import differing_parts
+from tradita.wording import cell_name, variant_name
 
-MOST_FORMS, MOST_RUNS, MOST_LANGUAGES = 9, 8, 10
+MOST_RUNS, MOST_LANGUAGES, MOST_VARIANTS, MOST_MATRICES = 8, 8, 9, 4
+_RAREST = 0.002
+_A_LANGUAGE = "A language is an agent's likeliest form for each input, named where they differ."
 
 
-def form_shares(founders: pd.DataFrame, forms: pd.DataFrame, swept: list[str]) -> pd.DataFrame:
-    """Each form's share of the learners' speech. Generation 0 is the founders."""
-    spoken = pd.concat([founders.assign(generation=0), learners(forms)])
-    run = [*swept, "replicate", "generation"]
+def form_shares(spoken: pd.DataFrame, who: Sequence[str]) -> pd.DataFrame:
+    """Give each form's share of all speech, in each run and generation."""
+    run = [*who, "replicate", "generation"]
     tokens = spoken.assign(share=spoken["probability"] * spoken["input_share"])
     totals = tokens.groupby([*run, "form"], sort=False)["share"].sum()
-    return (totals / totals.groupby(run, sort=False).transform("sum")).reset_index()
+    shares = (totals / totals.groupby(run, sort=False).transform("sum")).reset_index()
+    return shares.assign(time=shares["generation"])
 
 
-def _has_generations(results: Results) -> bool:
-    return bool(results.agents["generation"].max() > 1)
+def commonest(table: pd.DataFrame, who: Sequence[str]) -> tuple[list[str], str]:
+    means = table.groupby([*who, "form", "generation"], sort=False)["share"].mean()
+    peak = means.groupby("form", sort=False).max().sort_values(ascending=False, kind="stable")
+    return style.foremost(peak.index[peak > _RAREST], MOST_SERIES, "forms in use", "the commonest")
 
 
-def commonest(table: pd.DataFrame, swept: list[str]) -> pd.Index:
-    means = table.groupby([*swept, "form", "generation"], sort=False)["share"].mean()
-    peak = means.groupby("form", sort=False).max()
-    return peak[peak > 0.002].nlargest(MOST_FORMS).index
-
-
-def draw_shares(axes: Axes, table: pd.DataFrame, forms: pd.Index) -> dict[str, Any]:
+def draw_shares(axes: Axes, table: pd.DataFrame, forms: Sequence[str]) -> dict[str, Any]:
     entries = {}
     for k, form in enumerate(forms):
-        runs = table[table["form"] == form].pivot(
-            index="generation", columns="replicate", values="share"
-        )
+        rows = table[table["form"] == form]
+        runs = rows.pivot(index="generation", columns="replicate", values="share")
+        runs = runs.reindex(columns=table["replicate"].unique(), fill_value=0)
         lines = [np.column_stack([runs.index, runs[r]]) for r in runs.columns[:MOST_RUNS]]
-        axes.add_collection(LineCollection(lines, color=colour(k), alpha=0.25, linewidth=0.6))
-        (entries[text(form, 28)],) = axes.plot(runs.mean(axis=1), color=colour(k), linewidth=2)
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        axes.add_collection(LineCollection(lines, color=style.colour(k), alpha=0.2, linewidth=0.5))
+        (entries[form],) = axes.plot(runs.mean(axis=1), **style.stroke(k, len(runs)))
+    style.whole_numbers(axes)
     return entries
 
 
-def shares(results: Results) -> Plot | None:
-    if not (_has_generations(results) and results.has("forms")):
+def _zero(learners: Learners) -> str:
+    return " Generation 0 is the founders." * bool(learners.spoken["generation"].min() == 0)
+
+
+def shares(learners: Learners) -> Plot | None:
+    if not learners.has_history:
         return None
-    table = form_shares(results.founders, results.forms, results.swept)
-    forms = commonest(table, results.swept)
-    figure, parts, cut = facets(table, results.swept, "Generation", "Share of speech")
+    table = form_shares(learners.spoken, learners.who)
+    forms, fewer_forms = commonest(table, learners.who)
+    figure, parts, fewer_panels = style.facets(table, learners.who, "Generation", "Share of speech")
     for axes, part in parts:
         entries = draw_shares(axes, part, forms)
-        mark_events(axes, events_of(results, part))
-    legend(figure, entries, "Form")
+        mark_events(axes, events_of(learners.results, part), part)
+    style.legend(figure, entries, "form")
+    runs = (
+        f" Thick lines are means over replicates, and thin ones the first {MOST_RUNS} single runs: "
+        "sudden changes at different times average to a smooth curve."
+    )
     return Plot(
         figure,
         "Forms across generations",
-        f"Thick lines are means over replicates, and thin ones the first {MOST_RUNS} single runs: "
-        "sudden changes at different times average to a smooth curve. Generation 0 is the founders."
-        + cut,
+        f"Each form's share of all that the learners say, if it ever passes {_RAREST:.1%}."
+        f"{runs * (table['replicate'].nunique() > 1)}{_zero(learners)}",
+        fewer_forms + fewer_panels,
     )
 
 
-def drift(results: Results) -> Plot | None:
-    swept = results.swept
+def variants(learners: Learners) -> Plot | None:
+    if not learners.has_history or learners.changing.empty:
+        return None
+    chosen, left_out = style.foremost(
+        learners.changing.index, MOST_VARIANTS, "variants that change", "those that change most"
+    )
+    names = pd.DataFrame(chosen, columns=VARIANT)
+    names["variant"] = [variant_name(*variant) for variant in chosen]
+    plot = of_items(
+        learners, names.merge(learners.variants), "variant", not learners.who, "probability",
+        "Probability, given the input", "Variants across generations",
+        f"The forms whose probability ranges over {LEAST_CHANGE} or more, apart from the one that "
+        f"each input had at first.{_zero(learners)}", left_out=left_out,
+    )  # fmt: skip
+    if plot:
+        plot.figure.axes[0].set_ylim(-0.03, 1.03)
+    return plot
+
+
+def drift(learners: Learners) -> Plot | None:
+    results = learners.results
     if results.has("change"):
         table, measure = results.change, "jsd_change"
-        what = "The JSD between the learners' grammars, pooled, and the founders'"
-    elif results.manifest.format_version == 1 and _has_generations(results):
-        table, measure = learners(results.agents).dropna(subset="jsd_founders"), "jsd_founders"
-        run = [*swept, "replicate", "generation"]
-        ends = table[table["round"] == table.groupby(run)["round"].transform("max")]
-        table = ends.groupby(run, sort=False)[measure].mean().reset_index()
+        what = "The JSD between the grammars of all learners, pooled, and the founders'"
+    elif results.manifest.format_version == 1 and learners.generations > 1:
+        table, measure = learners.at_ends(learners.rows("agents"), "generation"), "jsd_founders"
         what = "The learners' mean JSD from the founders' speech, which errors alone can raise,"
     else:
         return None
-    if table.empty:
-        return None
-    figure, parts, cut = facets(table, swept[1:], "Generation", OUTCOMES[measure])
-    entries = {}
-    for axes, part in parts:
-        for k, name, rows in series(part, swept[:1]):
-            entries[name] = line_with_band(axes, rows.groupby("generation")[measure], k, "interval")
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        mark_events(axes, events_of(results, part))
-    # A scale of at least 0.02 bits keeps the noise round 0 from looking like change.
-    parts[0][0].set_ylim(-0.0005, max(parts[0][0].get_ylim()[1], 0.02))
-    if swept:
-        legend(figure, entries, key_name(swept[0]))
-    return Plot(
-        figure,
-        "Change since the founders",
-        f"{what} at the end of each generation, with its 95% interval over replicates." + cut,
-    )
+    table = table.dropna(subset=measure).assign(time=lambda rows: rows["generation"])
+    plot = over_time(
+        learners, table, measure, OUTCOMES[measure], "Change since the founders",
+        f"{what} at the end of each generation.", *style.lines_and_panels(table, learners.swept),
+    )  # fmt: skip
+    if plot:  # a scale of at least 0.02 bits keeps the noise round 0 from looking like change
+        axes = plot.figure.axes[0]
+        axes.set_ylim(-0.0005, max(axes.get_ylim()[1], 0.02))
+    return plot
 
 
-def groups(results: Results) -> Plot | None:
-    """Draw the outcome for each group of learners, if it is the user's own or that of one group."""
-    outcome, swept = results.report.outcome, results.swept
-    measure, run = outcome.of_agents, [*swept, "replicate", "generation"]
-    if outcome.column in OUTCOMES or measure not in results.agents:
+def transitions(learners: Learners) -> Plot | None:
+    results, swept, found = learners.results, learners.swept, {}
+    if not learners.has_history or results.lacks_agents:
         return None
-    table, by_generation = (
-        learners(results.agents).dropna(subset=measure),
-        _has_generations(results),
+    cells, fewer_cells = style.picked(learners.cells, MOST_MATRICES, "cells")
+    for cell in cells:
+        try:
+            found[cell] = results.transitions(dict(zip(swept, cell, strict=True)))
+        except TraditaError:  # too few generations in this cell, or too many languages
+            fewer_cells += f"No matrix could be made for {cell_name(swept, cell)}. "
+    if not found:
+        return None
+    seen = pd.concat(it.counts.sum(axis=1) + it.counts.sum() for it in found.values())
+    by_count = seen.groupby(level=0).sum().sort_values(ascending=False, kind="stable")
+    most = MOST_LANGUAGES if len(found) == 1 else 6
+    names, fewer = style.foremost(by_count.index, most, "languages", "the commonest")
+    numbers = [f"({k})" for k in range(1, len(names) + 1)]
+    height = 0.7 + 0.28 * len(names)
+    figure, grid = style.panels(
+        len(found), "The successor's language", "", height, min(len(found), 2)
     )
-    if by_generation:
-        table = table[table["round"] == table.groupby(run)["round"].transform("max")]
-    if not spans_time(table):
-        return None
-    means = table.groupby([*run, "round", "group"], sort=False)[measure].mean().reset_index()
-    time, names = "generation" if by_generation else "round", list(means["group"].unique())
-    figure, parts, cut = facets(means, swept, time.capitalize(), label_of(measure))
-    entries = {}
-    for axes, part in parts:
-        for name, rows in part[part["group"].isin(names[:MOST_SERIES])].groupby("group"):
-            values = rows.groupby(time)[measure]
-            entries[name] = line_with_band(axes, values, names.index(name), "interval")
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        mark_events(axes, events_of(results, part), None if by_generation else part)
-    legend(figure, {text(name, 40): entries[name] for name in names[:MOST_SERIES]}, "Group")
-    when = " at the end of each generation" * by_generation
-    some = f" The first {MOST_SERIES} groups are drawn." * (len(names) > MOST_SERIES)
-    return Plot(
-        figure,
-        "Each group of learners",
-        f"The mean of {measure}{when}, with its 95% interval over replicates.{some}{cut}",
+    titles = labels((cell_name(swept, cell) for cell in found), 34)
+    for axes, title, it in zip(grid, titles, found.values(), strict=True):
+        matrix = it.matrix.reindex(index=names, columns=names).set_axis(numbers, axis=1)
+        if it.stationary.notna().any():
+            matrix["long run"] = it.stationary
+        texts = matrix.map(lambda p: f"{p:.2f}" if p >= 0.005 else "<.01" if p > 0 else "")
+        style.draw_grid(axes, matrix.to_numpy(), texts.to_numpy(), cmap="Blues", vmin=0, vmax=1)
+        axes.set_xticks(range(matrix.shape[1]), matrix.columns)
+        axes.set_title(title, fontsize=8)
+    rows = list(map("{}  {}".format, labels(differing_parts(names), 36), numbers))
+    for axes in grid:
+        axes.set_yticks(range(len(names)), rows, fontsize=7)
+    checks = (
+        f"{f'For {cell_name(swept, cell)}: ' * bool(swept)}"
+        f"{it.counts.to_numpy().sum():,} successions. {it.check}"
+        for cell, it in found.items()
     )
-
-
-def transitions(results: Results) -> Plot | None:
-    if not (_has_generations(results) and results.has("forms")) or results.lacks_agents:
-        return None
-    try:
-        counts, matrix, stationary = found = results.transitions(results.first_cell)
-    except TraditaError:  # too few generations in this cell, or too many languages
-        return None
-    names, size = list(counts.index[:MOST_LANGUAGES]), min(len(counts), MOST_LANGUAGES)
-    figure = Figure(figsize=(9.5, 1.6 + 0.36 * max(size, 4)), layout="constrained")
-    grid, bars = figure.subplots(1, 2, width_ratios=[3, 1], sharey=True)
-    shown = matrix.loc[names, names].to_numpy()
-    grid.imshow(shown, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    for (row, column), p in np.ndenumerate(shown):
-        label = f"{p:.2f}" if p >= 0.005 else "<.01" if p > 0 else ""
-        grid.text(
-            column,
-            row,
-            label,
-            ha="center",
-            va="center",
-            fontsize=8,
-            color="white" if p > 0.6 else "black",
-        )
-    grid.set_yticks(
-        range(size), [f"{text(name, 64)}  ({k + 1})" for k, name in enumerate(names)], fontsize=8
-    )
-    grid.set_xticks(range(size), [f"({k + 1})" for k in range(size)], fontsize=8)
-    grid.set(xlabel="The successor's language", ylabel="A teacher's language")
-    tidy(bars).barh(range(size), stationary[names].fillna(0), color=CHILD)
-    bars.set(xlabel="Stationary share")
-    bars.grid(False)
-    if stationary.isna().all():
-        bars.remove()
-    some = f" The {size} commonest of {len(counts)} languages are drawn." * (size < len(counts))
     return Plot(
         figure,
         "Which languages survive",
-        "A language is an agent's likeliest form for each input. The matrix is estimated from "
-        f"{counts.to_numpy().sum():,} successions. {found.check}{some}",
+        "How often a teacher with the language of a row is followed by one with that of a column. "
+        f"{_A_LANGUAGE} {' '.join(checks)}",
+        fewer + fewer_cells,
     )
 
 
-def preferences(results: Results) -> Plot | None:
-    if results.manifest.replicates < 20 or not results.has("forms"):
+def preferences(learners: Learners) -> Plot | None:
+    if (table := learners.last_languages) is None:
         return None
-    forms = learners(results.forms)
-    runs, inputs = forms.groupby([*results.swept, "replicate"]), forms["input"].nunique()
-    if inputs > 12 or runs["input"].nunique().min() < inputs:
-        return None
-    last = forms["generation"] == runs["generation"].transform("max")
-    labelled = transmission.languages(forms[last], results.swept)
-    names = labelled["language"].value_counts().index[:MOST_LANGUAGES]
-    cells = statistics.by_cell(labelled, results.swept)[:6]
-    figure, (axes,) = panels(1, "Share of learners", "")
+    peaks = table.groupby("language", sort=False)["share"].max()
+    by_share = peaks.sort_values(ascending=False, kind="stable").index
+    names, fewer = style.foremost(by_share, MOST_LANGUAGES, "languages", "the commonest")
+    cells, fewer_cells = style.picked(by_cell(table, learners.swept), MOST_SERIES, "cells")
+    height = style.rows_height(len(names), len(cells))
+    figure, (axes,) = style.panels(1, "Share of learners", "", height)
     entries = {}
-    for k, (labels, rows) in enumerate(cells):
-        share = rows["language"].value_counts(normalize=True).reindex(names, fill_value=0)
-        at = np.arange(len(names)) + 0.8 * (k + 0.5) / len(cells) - 0.4
-        entries[cell_name(results.swept, labels, "\n")] = axes.barh(
-            at, share, 0.8 / len(cells), color=colour(k)
+    for k, (cell, rows) in enumerate(cells):
+        rows = rows.set_index("language").reindex(names)[["share", "low", "high"]].fillna(0)
+        entries[cell_name(learners.swept, cell)] = style.draw_dots(
+            axes, range(len(names)), k, len(cells), rows["share"], rows["low"], rows["high"]
         )
-    axes.set_yticks(range(len(names)), [text(name, 56) for name in names], fontsize=8)
-    axes.invert_yaxis()
-    axes.grid(False)
-    if results.swept:
-        legend(figure, entries)
+    style.name_rows(axes, differing_parts(names), 44)
+    if learners.swept:
+        style.legend(figure, entries)
     return Plot(
         figure,
         "The languages that learners end with",
-        "A language is a learner's likeliest form for each input. The commonest are drawn, for "
-        "up to six cells.",
+        f"{_A_LANGUAGE} Bars are 95% intervals over replicates.",
+        fewer + fewer_cells,
     )

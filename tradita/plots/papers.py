@@ -1,50 +1,49 @@
 """Figures of the two replications, and of speech against speed."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 
-from tradita.plots.style import CHILD, Plot, colour, legend, line_with_band, panels, text
-from tradita.plots.sweeps import draw_survival, log_axis
+from tradita.plots import style
+from tradita.plots.courses import draw_course
+from tradita.plots.names import labels
+from tradita.plots.style import CHILD, Plot, legend, panels
+from tradita.plots.sweeps import draw_survival
 from tradita.scenarios import biro, boersma_levelt
+from tradita.wording import input_name, shown
 
 
 def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     ranks, (axes,) = panels(1, "Data heard", "Rank")
-    entries: dict[str, Any] = {}
-    for k, (name, rows) in enumerate(tables["ranks"].groupby("constraint", sort=False)):
-        (entries[name],) = axes.plot(rows["data"], rows["mean"], color=colour(k))
-        axes.fill_between(
-            rows["data"], rows["low"], rows["high"], color=colour(k), alpha=0.17, linewidth=0
-        )
-    legend(ranks, entries)
+    by_constraint = (
+        tables["ranks"].rename(columns={"data": "time"}).groupby("constraint", sort=False)
+    )
+    legend(
+        ranks, {name: draw_course(axes, rows, k) for k, (name, rows) in enumerate(by_constraint)}
+    )
 
     curves, (axes,) = panels(1, "Data heard", "Share produced faithfully")
-    by_input = tables["curves"].groupby("input")
-    shown = ("CVC", "V", "VC", "CVCC", "CCV")
-    entries = {
-        word: line_with_band(axes, by_input.get_group(word).groupby("data")["faithful"], k)
-        for k, word in enumerate(shown)
-    }
-    legend(curves, entries, "Input")
+    by_input, entries = tables["curves"].groupby("input"), {}
+    for k, word in enumerate(("CVC", "V", "VC", "CVCC", "CCV")):
+        shares = by_input.get_group(word).groupby("data")["faithful"]
+        points = {"mean": shares.mean(), "low": shares.quantile(0.1), "high": shares.quantile(0.9)}
+        entries[word] = draw_course(axes, pd.DataFrame(points).reset_index(names="time"), k)
+    legend(curves, entries, "input")
 
     times, (axes,) = panels(1, "Data heard when Faith overtook the constraint", "Learners")
-    runs = tables["runs"][list(boersma_levelt.MARKEDNESS)]
-    bins = np.arange(0, boersma_levelt.DATA * 0.6, 25)
-    entries = {
-        c: axes.stairs(*np.histogram(runs[c].dropna(), bins), fill=True, color=colour(k), alpha=0.6)
-        for k, c in enumerate(runs)
-    }
+    bins, entries = np.arange(0, boersma_levelt.DATA * 0.6, 25), {}
+    for k, name in enumerate(boersma_levelt.MARKEDNESS):
+        counts = np.histogram(tables["runs"][name].dropna(), bins)[0]
+        look = style.stroke(k, 1, markevery=[int(counts.argmax())])
+        (entries[name],) = axes.step(bins[:-1] + 12.5, counts, where="mid", **look)
     legend(times, entries)
 
-    orders, (axes,) = panels(1, "Share of learners", "")
-    orders.set_figheight(2.4)
-    bars = axes.barh(tables["orders"]["order"], tables["orders"]["share"], color=CHILD)
-    axes.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=9)
-    axes.invert_yaxis()
+    table = tables["orders"]
+    orders, (axes,) = panels(1, "Share of learners", "", style.rows_height(len(table), 1))
+    bars = axes.barh(range(len(table)), table["share"], color=CHILD)
+    axes.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=8)
+    style.name_rows(axes, list(table["order"]), 60)
     axes.margins(x=0.15)
-    axes.grid(False)
     sampled = tables["curves"]["replicate"].max()
     band = "Bands hold the middle 80% of learners."
     return {
@@ -52,7 +51,7 @@ def boersma_levelt_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
         "figure-3": Plot(
             curves,
             "Figure 3: learning curves",
-            f"Five syllable types, for the first {sampled:,} learners; VC may hide V. {band}",
+            f"The paper's five syllable types, for the first {sampled:,} learners. {band}",
         ),
         "times": Plot(
             times, "Times of acquisition", "When each markedness constraint was first overtaken."
@@ -70,29 +69,27 @@ def biro_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
     survival, grid = panels(6, "Updates", "Share not yet converged")
     entries = {}
     for axes, ((rule, t_step), cells) in zip(grid, runs.groupby(["rule", "t_step"]), strict=True):
-        axes.set_title(f"{rule}, {biro.production_name(t_step or None)}", fontsize=9)
+        axes.set_title(f"{rule}, {biro.production_name(t_step or None)}", fontsize=8)
         for k, (grammar, cell) in enumerate(cells.groupby("grammar", sort=False)):
             entries[grammar] = draw_survival(axes, cell["updates"], cell["converged"], k)
         axes.set_xlim(1, max(runs["updates"].max(), 10))
     legend(survival, entries)
 
-    medians, (axes,) = panels(1, "Published median (updates)", "Obtained ÷ published")
-    table = tables["comparison"].query("statistic == 'median'").fillna({"t_step": 0})
-    entries = {}
-    for k, (t_step, rows) in enumerate(table.groupby("t_step")):
-        ratio, low, high = (
-            rows[column] / rows["published"] for column in ("obtained", "low", "high")
+    table = tables["comparison"].query("statistic == 'median'")
+    limit, rows = runs["updates"].max(), np.arange(len(table))
+    medians, (axes,) = panels(1, "Median updates until convergence", "", 0.2 * len(table) + 0.3)
+    ends = table["low"].fillna(limit), table["high"].fillna(limit)
+    entries = {
+        "obtained": style.draw_dots(axes, rows, 0, 1, table["obtained"], *ends),
+        "published": style.draw_dots(axes, rows, 1, 2, *[table["published"]] * 3),
+    }
+    if (beyond := table["obtained"].isna().to_numpy()).any():
+        (entries["obtained, beyond the limit"],) = axes.plot(
+            np.full(beyond.sum(), limit), rows[beyond], marker="$→$", ls="", ms=9, color=CHILD
         )
-        name = biro.production_name(t_step or None)
-        entries[name] = axes.errorbar(
-            rows["published"],
-            ratio,
-            [ratio - low, high - ratio],
-            fmt="o",
-            color=colour(k),
-            capsize=3,
-        )
-    axes.axhline(1, color="black", linewidth=0.8)
+    style.log_axis(axes)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    style.name_rows(axes, list(table["quantity"].str.partition(":")[0]), 40)
     legend(medians, entries)
     return {
         "medians": Plot(
@@ -104,25 +101,25 @@ def biro_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
 
 def speed(table: pd.DataFrame) -> Plot:
     """Draw a table that `tradita.speak` made with `t_steps`."""
-    inputs = table["input"].unique()[:9]
-    figure, grid = panels(len(inputs), "t_step (faster to the right)", "Probability")
-    strokes = {"grammatical": "-", "irregular": "--", "fast-speech": ":", "slip": "-."}
-    for axes, word in zip(grid, inputs, strict=True):
+    inputs, left_out = style.foremost(table["input"].unique(), 9, "inputs", "the first ones")
+    figure, grid = panels(len(inputs), "t_step (higher is faster)", "Probability")
+    most, cut = 8 if len(inputs) == 1 else 4, False
+    for axes, word, title in zip(grid, inputs, labels(map(input_name, inputs)), strict=True):
         own = table[table["input"] == word].groupby("form", sort=False)
-        entries = {}
-        peaks = own["probability"].max().nlargest(8 if len(inputs) == 1 else 4)
-        for k, form in enumerate(peaks[peaks > 0].index):
+        peaks, entries = own["probability"].max(), {}
+        cut |= (peaks > 0).sum() > most
+        for k, form in enumerate(peaks[peaks > 0].nlargest(most).index):
             rows = own.get_group(form)
             kind = rows.loc[rows["probability"].idxmax(), "kind"]
-            line = axes.plot(
-                rows["t_step"], rows["probability"], strokes[kind], marker=".", color=colour(k)
+            (entries[f"{shown(form)} ({kind})"],) = axes.plot(
+                rows["t_step"], rows["probability"], **style.stroke(k, len(rows))
             )
-            entries[f"{text(form, 24)} ({kind})"] = line[0]
-        log_axis(axes)
-        axes.set_title(f"/{text(word)}/", fontsize=10)
+        style.log_axis(axes)
+        axes.set_title(title, fontsize=9)
         if len(inputs) == 1:
             legend(figure, entries)
         else:
-            axes.legend(list(entries.values()), list(entries), fontsize=7, frameon=False)
+            axes.legend(list(entries.values()), labels(entries, 22), fontsize=6, frameon=False)
     grid[0].set_ylim(bottom=0)
-    return Plot(figure, "Frequency against speed", "The commonest forms of the first nine inputs.")
+    left_out += f"The {most} commonest forms of an input are drawn. " * bool(cut)
+    return Plot(figure, "Frequency against speed", "", left_out)

@@ -1,214 +1,167 @@
-"""Figures that compare the cells of a sweep."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Figures that compare the outcomes of a sweep's cells."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.transforms import offset_copy
 
 from tradita.environment.measures.catalogue import OUTCOMES, TIMES
-from tradita.plots.community import MOST_SERIES, learners
-from tradita.plots.style import (
-    MOST_PANELS,
-    Plot,
-    cell_name,
-    clock,
-    colour,
-    dashes,
-    events_of,
-    key_name,
-    label_of,
-    legend,
-    line_with_band,
-    mark_events,
-    mark_generations,
-    panels,
-    text,
-)
+from tradita.plots import style
+from tradita.plots.names import label, labels
+from tradita.plots.style import MOST_SERIES, Plot, label_of
 from tradita.scenarios.analysis import statistics
-from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.analysis.learners import Learners, centres
+from tradita.scenarios.analysis.statistics import by_cell
+from tradita.wording import key_name, number, shown
+
+_MOST_ROWS = 40
 
 
-def facets(
-    table: pd.DataFrame, keys: Sequence[str], x: str, y: str
-) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]], str]:
-    """Make a panel for each combination of these keys, and say if some did not fit."""
-    parts = statistics.by_cell(table, keys)
-    figure, grid = panels(min(len(parts), MOST_PANELS), x, y)
-    for axes, (labels, _) in zip(grid, parts, strict=False):
-        axes.set_title(cell_name(keys, labels, "\n"), fontsize=9)
-    cut = f" The first {MOST_PANELS} of {len(parts)} panels are drawn." * (len(parts) > MOST_PANELS)
-    return figure, [(axes, part) for axes, (_, part) in zip(grid, parts, strict=False)], cut
+def _is_numeric(table: pd.DataFrame, key: str) -> bool:
+    return table[key].dtype.kind in "if"
 
 
-def series(table: pd.DataFrame, keys: Sequence[str]) -> list[tuple[int, str, pd.DataFrame]]:
-    """Split by one key, or none, into as many evenly spaced lines as can be told apart."""
-    parts = statistics.by_cell(table, keys)
-    parts = parts[:: (len(parts) - 1) // MOST_SERIES + 1]
-    return [
-        (k, text(labels[0], 28) if labels else "", part) for k, (labels, part) in enumerate(parts)
-    ]
+def _draw_along_numbers(axes: Axes, rows: pd.DataFrame, key: str, k: int) -> object:
+    rows = rows.sort_values(key)
+    beyond = rows[rows["centre"].isna()]
+    beside = offset_copy(axes.transData, axes.get_figure(), 6 * k - 3, units="points")  # type: ignore[arg-type]
+    arrows = beyond[key], beyond["limit"]
+    axes.plot(*arrows, marker="$↑$", ls="", ms=9, color=style.colour(k), transform=beside)
+    axes.update_datalim(np.column_stack(arrows))
+    bars = style.spans(rows["centre"], rows["low"], rows["high"].fillna(rows["limit"]))
+    return axes.errorbar(rows[key], rows["centre"], bars, capsize=2, **style.stroke(k, 1))
 
 
-def log_axis(axes: Axes) -> None:
-    axes.set_xscale("log")
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+def _draw_in_rows(axes: Axes, rows: pd.DataFrame, at: np.ndarray, k: int, series: int) -> object:
+    beyond = rows["centre"].isna().to_numpy()
+    arrows = rows["limit"][beyond], style.dodged(at[beyond], k, series)
+    axes.plot(*arrows, marker="$→$", ls="", ms=9, color=style.colour(k))
+    high = rows["high"].fillna(rows["limit"])
+    return style.draw_dots(axes, at, k, series, rows["centre"], rows["low"], high)
 
 
-def _centres(results: Results) -> tuple[pd.DataFrame, str]:
-    table = results.summary[results.summary["measure"] == results.outcome]
-    return table, "median" if results.outcome in TIMES else "mean"
-
-
-def outcome(results: Results) -> Plot | None:
-    table, centre = _centres(results)
-    if not results.swept or table[centre].isna().all():
+def outcome(learners: Learners) -> Plot | None:
+    results = learners.results
+    if not results.swept or (table := centres(results)).empty:
         return None
-    # Numbers go along the axis, in preference to names.
-    across, *rest = sorted(results.swept, key=lambda key: table[key].dtype.kind not in "if")
-    figure, parts, cut = facets(table, rest[1:], key_name(across), label_of(results.outcome))
-    levels, numeric, entries = list(table[across].unique()), table[across].dtype.kind in "if", {}
-    for axes, part in parts:
-        lines = series(part, rest[:1])
-        for k, name, rows in lines:
-            rows = rows.sort_values(across) if numeric else rows
-            x = (
-                rows[across]
-                if numeric
-                else np.array(list(map(levels.index, rows[across])))
-                + 0.1 * (k - (len(lines) - 1) / 2)
-            )
-            spans = np.maximum(
-                [rows[centre] - rows[f"{centre}_low"], rows[f"{centre}_high"] - rows[centre]], 0
-            )
-            style = dashes(k) if numeric else "none"
-            entries[name] = axes.errorbar(
-                x,
-                rows[centre],
-                spans,
-                marker="o",
-                markersize=4,
-                linestyle=style,
-                capsize=3,
-                color=colour(k),
-            )
-        if numeric and min(levels) > 0 and max(levels) >= 10 * min(levels):
-            log_axis(axes)
-        if not numeric:
-            tilt: dict[str, Any] = (
-                {"rotation": 30, "ha": "right"}
-                if sum(len(str(level)) for level in levels) > 60 / len(parts)
-                else {}
-            )
-            axes.set_xticks(range(len(levels)), [text(level, 28) for level in levels], **tilt)
-            axes.set_xlim(-0.6, len(levels) - 0.4)
-        elif len(levels) <= 8:
-            axes.set_xticks(levels, map(text, levels))
-        if results.outcome == "surpasses_by":
-            axes.axhline(0, color="black", linewidth=0.8)
-    if rest:
-        legend(figure, entries, key_name(rest[0]))
-    how = "Medians with capped runs censored" if centre == "median" else "Means over replicates"
-    gaps = " A missing median lies beyond the runs' limit." * bool(table[centre].isna().any())
-    return Plot(
-        figure,
-        OUTCOMES.get(results.outcome, results.outcome),
-        f"{how}, and their 95% intervals.{gaps}{cut}",
+    # The key with most levels goes along the axis; a key of numbers is preferred.
+    across = max(results.swept, key=lambda k: table[k].nunique() + 2.5 * _is_numeric(table, k))
+    lines, apart = style.lines_and_panels(table, [k for k in results.swept if k != across])
+    series, left_out = style.picked([at for at, _ in by_cell(table, lines)], MOST_SERIES, "series")
+    levels, numeric, what = (
+        list(table[across].unique()),
+        _is_numeric(table, across),
+        results.outcome,
     )
-
-
-def heatmap(results: Results) -> Plot | None:
-    table, centre = _centres(results)
-    if len(results.swept) != 2 or table[centre].isna().all():
-        return None
-    down, across = results.swept
-    grid = table.pivot(index=down, columns=across, values=centre).loc[
-        table[down].unique(), table[across].unique()
-    ]
-    figure, (axes,) = panels(1, key_name(across), key_name(down))
-    image = axes.imshow(grid, aspect="auto", origin="lower", cmap="viridis")
-    axes.grid(False)
-    for ticks, labels in (axes.set_xticks, grid.columns), (axes.set_yticks, grid.index):
-        step = len(labels) // 12 + 1
-        ticks(range(0, len(labels), step), [text(label, 28) for label in labels[::step]])
-    for (row, column), value in np.ndenumerate(grid.to_numpy()) if grid.size <= 100 else ():
-        shown = "–" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}"
-        dark = not np.isnan(value) and np.asarray(image.norm(value)) < 0.6
-        axes.text(
-            column,
-            row,
-            shown,
-            ha="center",
-            va="center",
-            fontsize=9,
-            color="white" if dark else "black",
+    if numeric:
+        figure, parts, fewer = style.facets(table, apart, label(key_name(across)), label_of(what))
+    else:
+        levels, fewer_rows = style.picked(levels, _MOST_ROWS, f"values of {across}")
+        size = {"height": style.rows_height(len(levels), len(series)) + 0.3 * bool(apart)}
+        figure, parts, fewer = style.facets(
+            table[table[across].isin(levels)], apart, label_of(what), "", 6, **size
         )
-    figure.colorbar(image, label=label_of(results.outcome))
-    return Plot(figure, "The two keys together", f"Each cell's {centre} over replicates.")
-
-
-def progress(results: Results) -> Plot | None:
-    table, swept = learners(results.agents).dropna(subset="jsd"), results.swept
-    if (
-        len(results.outcomes) < 2
-        or table.empty
-        or results.cell("agents", results.first_cell)["round"].nunique() < 2
-    ):
-        return None
-    if results.outcomes.groupby(swept or (lambda _: 0))["last_round"].nunique().max() > 1:
-        return None  # a mean over the runs that have not yet stopped would mislead
-    means = (
-        table.groupby([*swept, "replicate", "generation", "round"], sort=False)["jsd"]
-        .mean()
-        .reset_index()
-    )
-    figure, parts, cut = facets(means, swept[1:], "Round", OUTCOMES["jsd"])
+        left_out += fewer_rows
     entries = {}
     for axes, part in parts:
-        for k, name, rows in series(part, swept[:1]):
-            time, starts = clock(rows, rows)
-            entries[name] = line_with_band(
-                axes, rows.groupby(["generation", time])["jsd"], k, "interval"
+        for at, rows in (pair for pair in by_cell(part, lines) if pair[0] in series):
+            k = series.index(at)
+            entries[at] = (
+                _draw_along_numbers(axes, rows, across, k)
+                if numeric
+                else _draw_in_rows(
+                    axes, rows, pd.Index(levels).get_indexer(rows[across]), k, len(series)
+                )
             )
-        mark_generations(axes, starts)
-        mark_events(axes, events_of(results, part), part)
-    parts[0][0].set_ylim(bottom=0)
-    if swept:
-        legend(figure, entries, key_name(swept[0]))
-    return Plot(
-        figure,
-        "Learning over time",
-        "The learners' mean JSD, with its 95% interval over replicates." + cut,
+        if not numeric:
+            style.name_rows(axes, levels)
+        elif min(levels) > 0 and max(levels) >= 10 * min(levels) and not _evenly_spaced(levels):
+            style.log_axis(axes)
+        if numeric and len(levels) <= 5:
+            axes.set_xticks(levels, map(shown, levels))
+        if what == "surpasses_by":
+            (axes.axhline if numeric else axes.axvline)(0, color="black", linewidth=0.8)
+    if lines:
+        style.legend(figure, entries, key_name(lines[0]))
+    caption = "Means over replicates, with their 95% intervals."
+    if what in TIMES:
+        caption = (
+            "Kaplan-Meier medians of the slowest learner's time, with their 95% intervals, which "
+            "are cut off at the runs' limit. An arrow stands for a median beyond that limit."
+        )
+    elif results.manifest.replicates == 1:
+        caption = "One run of each cell, so there are no intervals."
+    return Plot(figure, OUTCOMES.get(what, shown(what)), caption, left_out + fewer)
+
+
+def _evenly_spaced(levels: list[float]) -> bool:
+    steps = np.diff(sorted(levels))
+    return len(steps) > 1 and np.allclose(steps, steps[0])
+
+
+def heatmap(learners: Learners) -> Plot | None:
+    results = learners.results
+    if len(results.swept) != 2 or (table := centres(results))["centre"].isna().all():
+        return None
+    down, across = sorted(results.swept, key=lambda key: -table[key].nunique())
+    grid = table.set_index([down, across])
+    values, limits = (
+        grid[column].unstack().loc[table[down].unique(), table[across].unique()]
+        for column in ("centre", "limit")
     )
+    texts = values.map(number, na_action="ignore").fillna(
+        limits.map(lambda limit: f"> {limit:,.0f}", na_action="ignore").fillna("")
+    )
+    height = 0.6 + min(0.32 * len(values), 6)
+    figure, (axes,) = style.panels(1, label(key_name(across)), label(key_name(down)), height)
+    small = len(values) <= 30 and values.shape[1] <= 9
+    image = style.draw_grid(axes, values.to_numpy(), texts.to_numpy() if small else None)
+    step = len(values) // 30 + 1
+    axes.set_yticks(range(0, len(values), step), labels(values.index[::step], 30))
+    step = values.shape[1] // 12 + 1
+    names = values.columns[::step]
+    axes.set_xticks(range(0, values.shape[1], step), labels(names, max(54 // len(names), 6), 4))
+    bar = figure.colorbar(image)
+    bar.set_label(label(label_of(results.outcome), int(13 * height)), fontsize=8)
+    bar.ax.tick_params(labelsize=8)
+    centre = "median" if results.outcome in TIMES else "mean"
+    beyond = " A white cell's median lies beyond the runs' limit." * bool(
+        results.outcome in TIMES and values.isna().any(axis=None)
+    )
+    return Plot(figure, "The two keys together", f"Each cell's {centre} over replicates.{beyond}")
 
 
 def draw_survival(axes: Axes, times: pd.Series, converged: pd.Series, k: int) -> object:
     at, left, low, high = statistics.survival(times.to_numpy(float), converged.to_numpy(bool))
     at = np.maximum(at, 1)
-    axes.fill_between(at, low, high, step="post", color=colour(k), alpha=0.17, linewidth=0)
-    log_axis(axes)
-    axes.set_ylim(0, 1.02)
-    return axes.step([1, *at], [1, *left], dashes(k), where="post", color=colour(k))[0]
+    axes.fill_between(at, low, high, step="post", color=style.colour(k), alpha=0.15, linewidth=0)
+    style.log_axis(axes)
+    axes.set_ylim(0, 1.03)
+    return axes.step([1, *at], [1, *left], where="post", **style.stroke(k, len(at) + 1))[0]
 
 
-def survival(results: Results) -> Plot | None:
-    table, swept = results.outcomes, results.swept
-    if results.manifest.replicates < 2 or results.outcome not in TIMES:
+def survival(learners: Learners) -> Plot | None:
+    results, what = learners.results, learners.results.outcome
+    if results.manifest.replicates < 2 or what not in TIMES:
         return None
-    figure, parts, cut = facets(
-        table, swept[1:], label_of(results.outcome), "Share not yet converged"
-    )
+    if (table := results.outcomes.dropna(subset=what)).empty:
+        return None
+    lines, apart = style.lines_and_panels(table, results.swept)
+    series, left_out = style.picked([at for at, _ in by_cell(table, lines)], MOST_SERIES, "lines")
+    figure, parts, fewer = style.facets(table, apart, label_of(what), "Share not yet converged")
     entries = {
-        name: draw_survival(axes, rows[results.outcome], rows["converged"], k)
+        at: draw_survival(axes, rows[what], rows["converged"], series.index(at))
         for axes, part in parts
-        for k, name, rows in series(part, swept[:1])
+        for at, rows in by_cell(part, lines)
+        if at in series
     }
-    if swept:
-        legend(figure, entries, key_name(swept[0]))
+    if lines:
+        style.legend(figure, entries, key_name(lines[0]))
+    last = ", in the last generation" * (learners.generations > 1)
     return Plot(
-        figure, "Time to converge", "Kaplan-Meier curves over replicates, with 95% bands." + cut
+        figure,
+        "Time to converge",
+        f"Kaplan-Meier curves of each run's slowest learner{last}, with 95% bands. A curve that "
+        "stays at 1 had no run converge.",
+        left_out + fewer,
     )

@@ -5,59 +5,55 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tradita.environment.measures.catalogue import START
-from tradita.plots.style import CHILD, TEACHER, Plot, cell_name, colour, legend, tidy
-from tradita.plots.sweeps import facets
-from tradita.scenarios.analysis import statistics
-from tradita.scenarios.analysis.results import Results
+from tradita.plots import style
+from tradita.plots.style import CHILD, MOST_SERIES, TEACHER, Plot
+from tradita.scenarios.analysis.learners import Learners
+from tradita.scenarios.analysis.statistics import by_cell
+from tradita.wording import cell_name
 
-MOST_LANGUAGES, MOST_CELLS, _FAINTEST = 24, 6, 0.01
-_MARKERS = "os^Dv<"
+MOST_LANGUAGES, _FAINTEST = 24, 0.01
 
 
-def _shown(results: Results, languages: pd.DataFrame) -> tuple[list[str], list[str], str]:
+def _shown(swept: list[str], languages: pd.DataFrame) -> tuple[list[str], list[str], str]:
     """Give the other swept keys, the languages that fit in a figure, and a word on the rest."""
     peaks = languages.groupby("language", sort=False)["share"].max()
-    names = [name for name in peaks.index if name in peaks.nlargest(MOST_LANGUAGES)]
-    cut = f" Only the {len(names)} commonest of {len(peaks)} languages are drawn."
-    return [key for key in results.swept if key != START], names, cut * (len(names) < len(peaks))
+    by_share = peaks.sort_values(ascending=False, kind="stable").index
+    kept, left_out = style.foremost(by_share, MOST_LANGUAGES, "languages", "the commonest")
+    return [key for key in swept if key != START], [n for n in peaks.index if n in kept], left_out
 
 
-def fates(results: Results) -> Plot | None:
-    if START not in results.swept:
+def fates(learners: Learners) -> Plot | None:
+    if START not in learners.swept:
         return None
-    languages = results.fates().languages
-    keys, names, cut = _shown(results, languages)
-    cells = statistics.by_cell(languages, keys)
-    cut += f" Only the first {MOST_CELLS} cells are drawn." * (len(cells) > MOST_CELLS)
-    cells, entries = cells[:MOST_CELLS], dict[str, Any]()
-    figure = Figure((9.5, 1.2 + len(names) * (0.18 + 0.08 * len(cells))), layout="constrained")
-    kept, shares = map(tidy, figure.subplots(1, 2, sharey=True))
-    for k, (labels, rows) in enumerate(cells):
+    languages = learners.results.fates().languages
+    keys, names, left_out = _shown(learners.swept, languages)
+    cells, fewer = style.picked(by_cell(languages, keys), MOST_SERIES, "cells")
+    places, entries = np.arange(len(names)), dict[str, Any]()
+    figure, (kept, shares) = style.panels(
+        2, "", "Language", style.rows_height(len(names), len(cells))
+    )
+    for k, (cell, rows) in enumerate(cells):
         rows = rows.set_index("language").loc[names]
-        y = np.arange(len(names)) + 0.7 * ((k + 0.5) / len(cells) - 0.5)
         for axes, column in (kept, "stability"), (shares, "share"):
-            spans = abs(rows[[f"{column}_low", f"{column}_high"]].T - rows[column]).fillna(0)
-            entries[cell_name(keys, labels, "\n") or "chains"] = axes.errorbar(
-                rows[column], y, xerr=spans, fmt=_MARKERS[k], markersize=4, color=colour(k), lw=1
-            )
+            values = rows[column], rows[f"{column}_low"], rows[f"{column}_high"]
+            dots = style.draw_dots(axes, places, k, len(cells), *values)
+        entries[cell_name(keys, cell) or "chains"] = dots
     if rows["r_volume"].notna().any():
-        places = np.arange(len(names))
         shares.vlines(rows["r_volume"], places - 0.42, places + 0.42, color="black", linewidth=1.5)
         entries["r-volume"] = Line2D([], [], color="black", marker="|", ls="", ms=12, mew=1.5)
-    kept.set(xlabel="Share of its own chains that keep it", xlim=(-0.03, 1.03), ylabel="Language")
+    kept.set(xlabel="Share of its own chains that keep it", xlim=(-0.03, 1.03))
     shares.set(xlabel="Share of all chains that have it")
-    kept.set_yticks(range(len(names)), names)
-    kept.set_ylim(len(names) - 0.5, -0.5)
-    legend(figure, entries)
+    for axes in kept, shares:
+        style.name_rows(axes, names)
+    style.legend(figure, entries)
     return Plot(
         figure,
         "Which languages survive",
-        "In the last generation, with 95% intervals. Equally many chains start from each language."
-        + cut,
+        "In the last generation, with 95% intervals. Equally many chains start from each language.",
+        left_out + fewer,
     )
 
 
@@ -76,18 +72,18 @@ def _draw_flows(axes: Axes, flows: pd.DataFrame, names: list[str]) -> None:
     axes.grid(False)
 
 
-def flows(results: Results) -> Plot | None:
-    if START not in results.swept:
+def flows(learners: Learners) -> Plot | None:
+    if START not in learners.swept:
         return None
-    found = results.fates()
-    keys, names, cut = _shown(results, found.languages)
-    figure, parts, panels_cut = facets(found.flows, keys, "", "")
-    figure.set_figheight(figure.get_figheight() * max(len(names) / 11, 1))
+    found = learners.results.fates()
+    keys, names, left_out = _shown(learners.swept, found.languages)
+    figure, parts, fewer = style.facets(found.flows, keys, "", "", 6, height=0.8 + 0.2 * len(names))
     for axes, part in parts:
         _draw_flows(axes, part, names)
     return Plot(
         figure,
         "What each language turns into",
         "A line's width is the share of a language's chains that end in another, or in itself if "
-        f"the line is level. Shares under {_FAINTEST:.0%} are left out.{cut}{panels_cut}",
+        f"the line is level. Shares under {_FAINTEST:.0%} are left out.",
+        left_out + fewer,
     )

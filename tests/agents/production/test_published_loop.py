@@ -43,7 +43,7 @@ def published(theory, schedule, noise=0.0):
             values = noisy.normal(RANKS, noise)
             landscape = landscape_of(RING.tableaux[0], values, THEORIES[theory], 2.0, schedule)
         *_, end = walk(landscape, schedule, rng)
-        ends[end] += 1
+        ends[end.candidate] += 1
     return ends / WALKS
 
 

@@ -210,7 +210,7 @@ def test_events_run_on_a_cluster():
 def test_figures_mark_events():
     event = {"generation": 2, "round": 2, "name": "$haste$", "set": {"teachers.slip": 0.1}}
     figures = tradita.figures(tradita.run(TOWNS.set({"events": [event]})))
-    times = {"jsd": 3, "ranks": 3, "curves": 3, "progress": 3, "shares": 1.5, "drift": 1.5}
+    times = dict.fromkeys(["jsd", "ranks", "curves", "progress", "shares", "drift"], 1.5)
     for name, time in times.items():
         (label,) = figures[name].axes[0].texts
         assert (label.get_text(), label.xy[0]) == (r"\$haste\$", time)

@@ -96,7 +96,7 @@ def test_a_figure_of_an_excerpt_says_so_and_the_statistics_stay_whole(tmp_path):
     part = tradita.Results.load(tmp_path, most_rows=len(whole.ranks) // 2)
     assert part.ranks.equals(whole.ranks.query("replicate <= 5"))
     assert_same_tables(part, whole, ["outcomes", "summary"])
-    assert tradita.figures(part)["ranks"].get_suptitle() == "From the first 5 replicates"
+    assert tradita.figures(part)["ranks"].get_suptitle() == "From the first 5 replicates."
     assert tradita.figures(whole)["ranks"].get_suptitle() == ""
 
 

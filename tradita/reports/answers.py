@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from tradita.environment.measures.catalogue import TARGET_PROPERTIES, TIMES
+from tradita.reports.methods import tests
+from tradita.scenarios.analysis.learners import Learners
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.statistics import by_cell
 from tradita.scenarios.analysis.targets import HARDEST
 from tradita.scenarios.analysis.variance import DRAWS, splits_variance
-from tradita.wording import Listing
+from tradita.wording import Listing, listed, number, with_interval
 
-_LEVEL = 0.05
+LEVEL = 0.05
 _MOST_SENTENCES, _MOST_PROPERTIES = 24, 3
 _MOST_PLACES = 6  # a contrast that is made in more cells than this is only counted
 SOURCE_NAMES = {
@@ -34,7 +36,7 @@ def answers_in_words(results: Results) -> list[str]:
     return lines and [
         *lines,
         "Intervals are 95%, and tests are at 5% with Holm's correction. These answers hold for "
-        f"the languages tried: {_listed(_languages(results.settings))}.",
+        f"the languages tried: {listed(_languages(results.settings))}.",
     ]
 
 
@@ -50,16 +52,8 @@ def _languages(settings: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(Path(str(name)).stem for name in named))
 
 
-def _listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def _number(value: float, sign: str = "") -> str:
-    return f"{value:{sign}z,.{0 if abs(value) >= 100 else 3}f}"
-
-
 def _difference(row: Any) -> str:
-    return f"{_number(row.b_minus_a, '+')} ({_number(row.low)} to {_number(row.high)})"
+    return with_interval(row.b_minus_a, row.low, row.high, "+")
 
 
 def _of_contrasts(results: Results) -> Iterator[str]:
@@ -70,7 +64,7 @@ def _of_contrasts(results: Results) -> Iterator[str]:
     for (name,), whole in by_cell(table, ["contrast"]):
         parts = by_cell(whole, ["where"])
         if len(parts) > _MOST_PLACES:
-            signs = np.sign(whole["b_minus_a"]) * (whole["p_holm"] < _LEVEL)
+            signs = np.sign(whole["b_minus_a"]) * (whole["p_holm"] < LEVEL)
             yield (
                 f"{name}: of {len(whole)} comparisons, {measure} is found to rise in "
                 f"{(signs > 0).sum()} and to fall in {(signs < 0).sum()}."
@@ -83,21 +77,21 @@ def _of_contrasts(results: Results) -> Iterator[str]:
 
 def _one_pair(rows: pd.DataFrame, measure: str) -> str:
     row = rows.iloc[0]
-    if row["p"] >= _LEVEL:
+    if row["p"] >= LEVEL:
         return f"no difference in {measure} is found, {_difference(row)}."
-    doubt = " That does not pass the corrected test." * bool(row["p_holm"] >= _LEVEL)
+    doubt = " That does not pass the corrected test." * bool(row["p_holm"] >= LEVEL)
     moves = "rises" if row["b_minus_a"] > 0 else "falls"
     return (
-        f"{measure} {moves} from {_number(row['mean_a'])} to "
-        f"{_number(row['mean_b'])}, a difference of {_difference(row)}.{doubt}"
+        f"{measure} {moves} from {number(row['mean_a'])} to "
+        f"{number(row['mean_b'])}, a difference of {_difference(row)}.{doubt}"
     )
 
 
 def _against_a_baseline(rows: pd.DataFrame, measure: str) -> str:
-    found, base = rows[rows["p_holm"] < _LEVEL].sort_values("b_minus_a"), rows.iloc[0]
+    found, base = rows[rows["p_holm"] < LEVEL].sort_values("b_minus_a"), rows.iloc[0]
     lower = [f"{row.b}, {_difference(row)}" for row in found.itertuples() if row.b_minus_a < 0]
     return (
-        f"{base['a']} has a {measure} of {_number(base['mean_a'])}. It is lower for "
+        f"{base['a']} has a {measure} of {number(base['mean_a'])}. It is lower for "
         f"{'; '.join(lower) or 'none'}. Of the {len(rows)} others, it is higher for "
         f"{len(found) - len(lower)}, and for {len(rows) - len(found)} no difference is found."
     )
@@ -114,7 +108,7 @@ def _of_variance(results: Results) -> Iterator[str]:
             yield f"{head}{results.outcome} does not vary."
             continue
         alone, total = (
-            _listed([_share(row, index) for _, row in rows.iterrows()])
+            listed([_share(row, index) for _, row in rows.iterrows()])
             for index in ("alone", "total")
         )
         yield (
@@ -134,20 +128,20 @@ def _of_hard_targets(table: pd.DataFrame) -> str:
     found = [
         f"{TARGET_PROPERTIES.get(row.property, f'the {row.property}')} is {row.hardest:.2f} "
         f"against {row.others:.2f} (a difference of {row.low:+.2f} to {row.high:+.2f})"
-        for row in table[table["p_holm"] < _LEVEL].head(_MOST_PROPERTIES).itertuples()
+        for row in table[table["p_holm"] < LEVEL].head(_MOST_PROPERTIES).itertuples()
     ]
     if not found:
         return "no property of the targets is found to go with difficulty."
-    return f"in the hardest {HARDEST:.0%} of the targets, {_listed(found)}."
+    return f"in the hardest {HARDEST:.0%} of the targets, {listed(found)}."
 
 
-def answer_listings(results: Results) -> list[Listing]:
-    listings = []
+def answer_listings(learners: Learners) -> list[Listing]:
+    results, listings = learners.results, []
     if results.manifest.replicates > 1 and results.report.contrasts:
         for (measure,), rows in by_cell(results.contrasts, ["measure"]):
             table = rows.drop(columns=["measure", "pairs", "p"]).replace({"where": {"": None}})
             capped = " A run that did not converge counts as its whole length." * (measure in TIMES)
-            caption = f"Paired t-tests, with 95% intervals and Holm's correction.{capped}"
+            caption = tests(learners) + capped
             listings.append(
                 Listing(table.dropna(axis=1, how="all"), f"Contrasts in {measure}", caption)
             )

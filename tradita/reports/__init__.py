@@ -1,0 +1,1 @@
+"""Reports of runs, fits and replications: their sentences, their tables and their page."""
