@@ -70,7 +70,9 @@ class Ranks(Mapping[str, float]):
             raise TraditaError("the agent's ranks have moved since. Ask for agent.ranks again")
         rank = number(rank)
         self._agent._host.rank_is_set(self._agent)
-        population.ranks[row, position] = self._ranks[position] = rank
+        self._ranks[position], ranks = rank, population.ranks[row].copy()
+        ranks[position] = rank
+        population.set_ranks(row, ranks)
         if not population.learns[row]:
             population.traits["table"][row] = -1
             population.version += 1

@@ -23,6 +23,10 @@ def why_idle_in(group: ResolvedGroup, key: str, has_grammar: bool) -> str | None
         return f"only q-hg has a q, and the theory is {settings.theory}"
     if key == "ties" and settings.noise:
         return "under noise, constraints never tie"
+    if key == "ties" and not group.traits["ordinal"]:
+        return (
+            f"under weights, equal constraints need no order, and the theory is {settings.theory}"
+        )
     if key in ANNEALING_KEYS and not group.anneals:
         return "the group's production is not annealing"
     if (key, part) == ("annealing", "base") and settings.theory == "ot":

@@ -210,6 +210,14 @@ class Population:
         self.traits[rows], self.ranks[rows] = self.templates[group], ranks
         self.heard_inputs[rows] = self.heard_forms[rows] = 0
 
+    def set_ranks(self, rows: Any, ranks: np.ndarray) -> None:
+        """Change ranks from outside, so that the change does not pass for the last update's."""
+        self.earlier_ranks[rows] = np.where(
+            ranks == self.ranks[rows], self.earlier_ranks[rows],
+            ranks - (self.ranks[rows] - self.earlier_ranks[rows]),
+        )  # fmt: skip
+        self.ranks[rows] = ranks
+
     def set_childhood(self, utterances: int) -> None:
         """Change its length. Each agent stays as far through it as before."""
         aged = self.heard + self.history["head_start"]

@@ -85,5 +85,5 @@ def regroup(population: Population, rows: np.ndarray, group: int, keys: Collecti
         fresh |= ranks_set_by(key, resolved.settings, language)
     if fresh.any() and not resolved.saved:
         ranks = resolved.starting_ranks(population.keys[rows], 1, 0)
-        population.ranks[rows] = np.where(fresh, ranks, population.ranks[rows])
+        population.set_ranks(rows, np.where(fresh, ranks, population.ranks[rows]))
     population.version += 1

@@ -61,7 +61,7 @@ def test_no_module_uses_the_private_names_of_another():
         text, everything = path.read_text("utf-8"), list(nodes(path))
         used = {node.attr for node in everything if isinstance(node, ast.Attribute)}
         used |= {node.name for node in everything if isinstance(node, ast.alias)}
-        for name in used - {"_replace", "_fields"}:  # a named tuple offers these
+        for name in used - {"_asdict", "_replace", "_fields"}:  # a named tuple offers these
             if name.startswith("_") and not name.endswith("_"):
                 marks = f"self.{name}", f"def {name}", f"    {name}: "
                 assert any(mark in text for mark in marks), (path, name)

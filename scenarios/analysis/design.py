@@ -45,9 +45,9 @@ def _name_of(key: str, value: Any) -> Any:
 
 
 def design_table(plan: Plan) -> pa.Table:
-    language = plan.language
+    language, fitted = plan.language, [group.settings.name for group in plan.groups if group.fit]
     rows = [
-        (section, group or None, key, value)
+        (section, group or None, key, "fitted" if key == "ranks" and group in fitted else value)
         for (section, group), prefix, keys in _parts(map_files(plan.settings(), _name_of))
         for key, value in keys.items()
         if value not in ([], {}) and not why_idle(plan, prefix + key)

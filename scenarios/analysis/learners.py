@@ -47,11 +47,24 @@ def course(rows: pd.DataFrame, value: str) -> pd.DataFrame:
     if rows["replicate"].nunique() == 1:
         values = rows.groupby(["generation", "time"])[value]
         ends = {"low": values.quantile(0.1), "high": values.quantile(0.9)}
-        return pd.DataFrame({"mean": values.mean(), **ends}).reset_index()
+        return held(pd.DataFrame({"mean": values.mean(), **ends})).reset_index()
     runs = rows.groupby(["generation", "time", "replicate"])[value].mean().unstack()
     by_generation = runs.groupby(level="generation")
     runs = runs.mask(by_generation.bfill().isna(), by_generation.ffill()).dropna()
-    return _with_interval(runs).reset_index()
+    points = _with_interval(runs)
+    if value != "rank" and rows[value].between(0, 1).all():  # a share cannot leave those bounds
+        points = points.clip(0, 1)
+    return held(points).reset_index()
+
+
+def held(points: Any) -> Any:
+    """Carry a generation that stopped early to its end, or a line would rise to the next one."""
+    lasts = points.groupby(level="generation").tail(1)
+    generations, times = (lasts.index.get_level_values(level) for level in (0, 1))
+    early = lasts[(times < generations) & (generations < generations.max())]
+    ends = [early.index.get_level_values(0)] * 2
+    early = early.set_axis(pd.MultiIndex.from_arrays(ends, names=points.index.names))
+    return pd.concat([points, early]).sort_index() if len(early) else points
 
 
 def _with_interval(runs: pd.DataFrame) -> pd.DataFrame:
@@ -140,6 +153,14 @@ class Learners:
         agents = self.results.agents
         return list(agents.loc[agents["role"] == self.role, "group"].unique())
 
+    def who_learn(self, table: pd.DataFrame, *within: str) -> pd.DataFrame:
+        """Drop the agents who never took anything in, except where all are such."""
+        agents, member = self.results.agents, [*self.swept, "replicate", "agent"]
+        heard = pd.MultiIndex.from_frame(agents.loc[agents["heard"] > 0, member].drop_duplicates())
+        learns = pd.Series(pd.MultiIndex.from_frame(table[member]).isin(heard), table.index)
+        some = learns.groupby([table[key] for key in ("replicate", *within)]).transform("any")
+        return table[learns | ~some]
+
     @property
     def who(self) -> list[str]:
         """The columns that tell one body of learners from another."""
@@ -203,6 +224,8 @@ class Learners:
                 agents[[*self.swept, "replicate", "agent"]].drop_duplicates()
             )
             ranks = grown if len(grown) else ranks
+        else:
+            ranks = self.who_learn(ranks, *self.swept, "group")
         if self.design.has_random_target:
             ranks = ranks[ranks["replicate"] == ranks["replicate"].min()]
         return list(self._by_group(ranks.dropna(subset="rank")))

@@ -1,11 +1,12 @@
 """The results of a run: tidy tables, and what can be worked out from them."""
 
 import math
+import re
 import reprlib
 import tomllib
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,7 @@ from tradita.scenarios.storage.table_files import FORMATS
 
 # As much of any table as the command line loads: to draw it, or only to print a summary.
 DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
+_LEAST_ROUNDS = 200  # that are kept of a generation
 _SMALL = (
     "outcomes",
     "summary",
@@ -113,7 +115,7 @@ class Results:
         ----------
         folder : path
         most_rows : int, optional
-            Cut large tables to the first replicates, and then to a share of the agents.
+            Cut large tables to the first replicates, and then to a share of the rounds and agents.
             `outcomes`, `summary` and `comparisons` always cover every run.
 
         Returns
@@ -134,8 +136,18 @@ class Results:
         replicates = max(int(manifest.replicates * share), 1)
         stride = math.ceil(replicates / (manifest.replicates * share))
 
-        def cut(batch: pa.RecordBatch) -> pa.RecordBatch:
+        files = read_files(folder)
+        every, rounds = (
+            _measured_rounds(cls(manifest, files, {}).settings) if stride > 1 else (1, 1)
+        )
+        skip = max(min(stride, rounds // every // _LEAST_ROUNDS), 1)
+        stride = math.ceil(stride / skip)
+
+        def cut(name: str, batch: pa.RecordBatch) -> pa.RecordBatch:
             kept = batch["replicate"].to_numpy() <= replicates
+            if skip > 1 and name in ("agents", "ranks", "curves"):
+                moment = batch["round"].to_numpy()
+                kept &= (moment % (every * skip) == 0) | (moment == rounds)
             if stride > 1 and "agent" in batch.schema.names:
                 agent = batch["agent"].to_numpy()
                 kept &= (agent <= 20) | (agent * 0.6180339887 % 1 < 1 / stride)
@@ -146,12 +158,13 @@ class Results:
             schema = manifest.schema(name)
             batches = manifest.batches(folder, name)
             whole = share == 1 or name in _SMALL
-            tables[name] = pa.Table.from_batches(batches if whole else map(cut, batches), schema)
-        files = read_files(folder)
-        parts = [f"the first {replicates:,} replicates"] * (replicates < manifest.replicates)
-        return cls(
-            manifest, files, tables, " and ".join(parts + [f"one agent in {stride}"] * (stride > 1))
-        )
+            kept = batches if whole else map(partial(cut, name), batches)
+            tables[name] = pa.Table.from_batches(kept, schema)
+        first = "replicate" if replicates == 1 else f"{replicates:,} replicates"
+        parts = [f"the first {first}"] * (replicates < manifest.replicates)
+        parts += [f"one measured round in {skip}"] * (skip > 1)
+        parts += [f"one agent in {stride}"] * (stride > 1)
+        return cls(manifest, files, tables, " and ".join(parts))
 
     @checked
     def save(self, folder: FilePath, format: str = "csv") -> None:
@@ -536,6 +549,18 @@ class Results:
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
         table = self.summary.dropna(axis=1, how="all").to_html(index=False, na_rep="", max_rows=60)
         return f'<div class="tex2jax_ignore mathjax_ignore">{notes}{table}</div>'
+
+
+def _measured_rounds(settings: dict[str, Any]) -> tuple[int, int]:
+    """Give `measure.every` and `rounds`; or 1 and 1 if a generation may end at another round."""
+    test, varied = (
+        settings.get("convergence", {}),
+        repr([settings.get("sweep"), settings.get("conditions")]),
+    )
+    if test.get("stop") or "max_updates" in test or re.search("rounds|every|convergence", varied):
+        return 1, 1
+    every = settings.get("measure", {}).get("every")
+    return (every, settings.get("rounds", 1)) if every else (1, 1)
 
 
 def statistics_of(outcomes: pd.DataFrame, report: Report) -> list[str]:

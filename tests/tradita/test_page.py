@@ -109,7 +109,7 @@ def test_a_whole_lecture(tab, tmp_path):
     press(page, "One annealing walk")
     expect(page.locator(".walk")).to_contain_text("The walker starts")
     page.get_by_role("button", name="Walk", exact=True).click()
-    expect(page.locator(".walk")).to_contain_text("The walk ends here")
+    expect(page.locator(".walk")).to_contain_text("the walk ends here")
 
     press(page, "Pin this run")
     press(page, "Show other runs")

@@ -19,6 +19,7 @@ from tests.helpers import CODA, ROOT
 from tradita.language.trigraphs import LETTERS, in_letters
 from tradita.plots import names
 from tradita.plots.hasse import strata
+from tradita.reports.methods import methods
 from tradita.scenarios.analysis.learners import Learned, Learners
 
 DUTCH = tradita.Scenario(
@@ -219,7 +220,7 @@ def test_a_sweep_reports_its_effect_and_a_control_reports_none(tmp_path):
 
 def test_an_excerpt_says_so_and_its_statistics_are_of_every_run(tmp_path):
     whole = tradita.run(DUTCH.set({"replicates": 20}), tmp_path / "run")
-    part = tradita.Results.load(tmp_path / "run", most_rows=380)
+    part = tradita.Results.load(tmp_path / "run", most_rows=1250)
     found = section(page_of(part, tmp_path / "report"), "What was found")
     assert f"{whole.outcomes['jsd'].mean():.3f} (" in found
     assert "is from the first 5 replicates" in found
@@ -311,3 +312,48 @@ def test_tableaux_in_latex(cli, tmp_path):
     assert r"M\_a\&x\#\textbackslash{}\%" in text
     if shutil.which("xelatex"):
         subprocess.run(["xelatex", "-halt-on-error", "it.tex"], check=True, capture_output=True)
+
+
+def test_children_who_do_not_learn_are_not_counted_as_learners(tmp_path):
+    groups = [
+        {"name": "deaf", "learns": False, "ranks": {"Faith": 0}},
+        {"name": "kids", "ranks": {"Faith": 110}},
+    ]
+    results = tradita.run(DUTCH.set({"children": groups, "convergence.test": "round"}))
+    found = section(page_of(results, tmp_path), "What was found")
+    assert "went from about 0.00 to" in found and "1 of 1 learner converged" in found
+
+
+def test_a_generation_that_stopped_keeps_its_value_to_its_end():
+    stopping = {"replicates": 3, "generations": 3, "rounds": 40, "convergence.stop": True}
+    figures = tradita.figures(tradita.run(DUTCH.set(stopping)))
+    for name in "progress", "jsd":
+        times, means = figures[name].axes[0].lines[0].get_data()
+        assert (np.diff(times)[np.diff(means) > 0.1] == 0).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "facts"),
+    [
+        ({"convergence.max_updates": 5}, ["had made 5 updates", "The results end at round 1."]),
+        ({"teachers.ranks": "fitted"}, ["(first values: fitted to the corpus)"]),
+        ({"generations": 2}, ["The first teachers had", "kept its own grammar"]),
+        ({"language.neighbours": "all-pairs", "teachers.annealing": {}}, ["neighbours all-pairs"]),
+        ({"convergence.patience": 3}, ["patience 3"]),
+        (
+            {"sweep": {"convergence.criterion": ["bound", "poster"]}},
+            ["below 0.01 or", "than the sampling floor"],
+        ),
+        (
+            {"events": [{"name": "reform", "round": 2, "set": {"children.noise": 7}}]},
+            ["children.noise 7"],
+        ),
+        (
+            {"conditions": [{"name": "A"}, {"name": "B", "children.rule": "edcd"}]},
+            ["“B” had children.rule edcd"],
+        ),
+    ],
+)
+def test_the_methods_have_what_decides_the_result(settings, facts):
+    text = methods(Learners(tradita.run(DUTCH.set(settings))))
+    assert [fact for fact in facts if fact not in text] == []

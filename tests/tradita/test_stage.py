@@ -143,3 +143,25 @@ def test_the_parts_of_an_unconnected_graph_are_no_heaps():
     places = np.array(list(layout(nx.disjoint_union_all([nx.complete_graph(6)] * 4)).values()))
     apart = np.linalg.norm(places[:, None] - places, axis=2)
     assert apart[apart > 0].min() > apart.max() / 15
+
+
+def test_a_control_whose_groups_differ_says_so_and_sets_them_all():
+    stage = Stage(offered(SMALL.set({"children.noise": 1})))
+    assert {it["name"]: it["value"] for it in stage.shown().form["controls"]}["noise"] == "mixed"
+    assert {agent.noise for agent in told(stage, "change", "noise", "1").model.agents} == {1}
+
+
+def test_what_an_event_did_to_the_ranks_is_not_put_down_to_an_update():
+    event = {"round": 2, "set": {"children.ranks.Faith": 500, "children.learns": False}}
+    stage = Stage(
+        offered(
+            tradita.Scenario(
+                language="dutch-syllables", children={"ranks": {"Faith": 50}}, events=[event]
+            )
+        )
+    )
+    first = told(stage, "step")
+    changes = first.model.agent_at(1).last_update.changes
+    later = told(stage, "step")
+    assert later.frame["details"]["story"] == first.frame["details"]["story"]
+    assert later.model.agent_at(1).last_update.changes == pytest.approx(changes)

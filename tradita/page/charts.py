@@ -19,6 +19,7 @@ from tradita.page.watching import FOLLOWED_INPUTS, OTHER_RUNS, Watched, history
 from tradita.plots import community, generations, network, style
 from tradita.plots.courses import mark_events, value_name
 from tradita.plots.names import label, labels, set_fonts
+from tradita.scenarios.analysis.learners import held
 from tradita.wording import variant_name
 
 _WIDTH, _HEIGHT, _DPI, _NUMBERED, _MOST_LINES = 5.0, 3.1, 130, 30, 8
@@ -159,12 +160,11 @@ class Charts:
 
     def means(self, simulation: Simulation) -> pd.DataFrame:
         """Give the learners' mean outcome at each time, in a column for each replicate."""
-        rows, group = history(simulation, "agents"), self.model.settings.report.outcome.group
-        rows = rows[
-            (rows["role"] == self.model.learning_role) & ((rows["group"] == group) | (not group))
-        ]
+        rows = self.model.judged(
+            history(simulation, "agents"), self.model.settings.report.outcome.group
+        )
         by_run = rows.groupby(["generation", "time", "replicate"])[self.model.measure]
-        return by_run.mean().unstack().droplevel(0)
+        return held(by_run.mean().unstack()).droplevel(0)
 
     def pin(self, name: str) -> Pinned:
         return Pinned(
@@ -177,6 +177,9 @@ class Charts:
         learners = agents[agents["role"] == model.learning_role]
         groups = list(learners["group"].unique()[: style.MOST_SERIES])
         entries = community.draw_learners(axes, agents, model.measure, model.learning_role, groups)
+        if (others or pinned) and len(groups) > 1 and not model.settings.report.outcome.group:
+            own = self.means(model.simulation).mean(axis=1)  # the mean that those two are of
+            (entries["all learners"],) = axes.plot(own, color="black", linewidth=1.2)
         if others is not None:
             runs = self.means(others).ffill()
             entries[f"{OTHER_RUNS} other runs"] = axes.fill_between(

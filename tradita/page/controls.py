@@ -20,6 +20,7 @@ from tradita.wording import shown
 _RATES = {0.1: "slow", 0.3: "careful", 1.0: "brisk", 3.0: "hasty"}
 _MOST_GROUPS = 4  # of a role, that get settings of their own
 Keys = dict[str, Any]
+_MIXED = "mixed"  # the value of a control whose groups differ
 
 
 class Control(NamedTuple):
@@ -120,11 +121,14 @@ def controls(plan: Plan, base: Plan, every_choice: bool = False) -> Iterator[Con
     Speeds are offered only where there is a neighbourhood, unless `every_choice` is asked for.
     """
     setup, first = plan.setup, base.groups[0].settings
-    settings = [group.settings for group in plan.groups]
-    learner = next((it for it in settings if it.learns and it.count), settings[-1])
     # Setting a corpus teacher's grammar would stop that teacher from speaking from the corpus.
     grammars = ["children"] + ["teachers"] * (first.production != "corpus")
     learning = ["children"] + ["teachers"] * base.teachers_learn
+
+    def shared(key: str, roles: list[str]) -> str:
+        reached = (g for g in plan.groups if ("teachers" if g.teacher else "children") in roles)
+        values = {_text(getattr(g.settings, key)) for g in reached if g.settings.count}
+        return values.pop() if len(values) == 1 else _MIXED * bool(values)
 
     own = "its own" if _has_neighbourhood(base) else "none"
     choices: dict[str, Keys] = {own: {}} | _each(DERIVED, "language.neighbours")
@@ -137,15 +141,15 @@ def controls(plan: Plan, base: Plan, every_choice: bool = False) -> Iterator[Con
     )
     yield _chosen("network", "Network", kind, _each(KINDS, "network.kind") | {first_kind: {}})
     theories = _each(THEORIES, *(f"{who}.theory" for who in grammars))
-    yield _chosen("theory", "Theory", _text(learner.theory), theories)
+    yield _chosen("theory", "Theory", shared("theory", grammars), theories)
     rules = _each(RULES, *(f"{who}.rule" for who in learning))
     rules |= {_text(g.settings.rule): {} for g in base.groups if g.settings.rule not in list(RULES)}
-    yield _chosen("rule", "Update rule", _text(learner.rule), rules)
-    for name, label, value, roles in (
-        ("plasticity", "Plasticity", learner.plasticity, learning),
-        ("noise", "Evaluation noise", learner.noise, grammars),
+    yield _chosen("rule", "Update rule", shared("rule", learning), rules)
+    for name, label, roles in (
+        ("plasticity", "Plasticity", learning),
+        ("noise", "Evaluation noise", grammars),
     ):
-        yield _typed(name, label, value, [f"{who}.{name}" for who in roles])
+        yield _typed(name, label, shared(name, roles), [f"{who}.{name}" for who in roles])
     yield _typed("generations", "Generations", setup.generations)
     yield _typed("rounds", "Rounds in each", setup.rounds)
     yield _typed("utterances", "Utterances a round", setup.utterances)

@@ -105,7 +105,10 @@ def _moved(model: Watched, agent: Speaker) -> str:
     """Draw the two rows of the update, under the constraints on which they differ or that moved."""
     population, row, names = model.simulation.population, row_of(agent), model.language.constraints
     pair = [population.history[side][row] for side in ("last_winner", "last_loser")]
-    before, after = population.earlier_ranks[row], population.ranks[row]
+    lesson = model.lessons.get(agent.unique_id)
+    before, after = (
+        lesson.ranks if lesson else (population.earlier_ranks[row], population.ranks[row])
+    )
     marks = population.tableaux.violations[pair][:, : len(names)]
     columns = np.flatnonzero((marks[0] != marks[1]) | (before != after))
     columns = columns[np.argsort(-before[columns], kind="stable")]

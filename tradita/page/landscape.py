@@ -26,7 +26,7 @@ _NAMED, _NAMED_OPTIMA, _EDGES, _TRAIL = 16, 6, 200, 6
 class Walk:
     """A walk under one evaluation of an agent's present grammar."""
 
-    def __init__(self, agent: Speaker, tableau: Tableau, seed: int) -> None:
+    def __init__(self, agent: Speaker, tableau: Tableau, seed: int, when: str = "") -> None:
         if not agent.has_grammar:
             raise TraditaError("this teacher speaks from the corpus, and has no grammar")
         if tableau.neighbours is None:
@@ -42,7 +42,7 @@ class Walk:
         refuse_above(MAX_MOVES, len(self.steps) - 1, "moves to draw")
         if len(self.steps) > 1 and self.steps[-1].candidate == self.steps[-2].candidate:
             self.steps.pop()  # the walk was found frozen where it stood
-        self.anneals = agent.production == "annealing"
+        self.anneals, self.when = agent.production == "annealing", when
 
         marks = np.array(self.landscape.violations)
         costs = marks if theory.strict else (marks @ self.landscape.weights).round(9)
@@ -88,9 +88,11 @@ class Walk:
         )
         order = (" ≫ " if strict else ", ").join(map(shown, self.hierarchy[:12]))
         return [
-            f"{went} {cold}" + f" The walk ends here. {end}" * last,
+            f"{went} {cold}"
+            + f" As it cools further no step is taken, so the walk ends here. {end}" * last,
             f"For {input_name(self.tableau.input)}, this evaluation's order is {order}"
             + (" …" if len(self.hierarchy) > 12 else ".")
+            + f" It is from the ranks at: {self.when}." * bool(self.when)
             + " This agent does not anneal; the walk shows what would happen." * (not self.anneals),
         ]
 

@@ -91,6 +91,7 @@
           <option v-for="name in form.cases" :key="name" :value="name">{{ name }}</option>
         </select>
       </label>
+      <span class="wide quiet">As the run starts:</span>
       <label v-for="it in form.controls" :key="it.name"><span>{{ it.label }}</span>
         <select v-if="it.choices.length" :aria-label="it.label" :value="entered(it.name, it.value)"
           @change="enter(it.name, $event, 'change', it.name, $event.target.value)">

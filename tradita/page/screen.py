@@ -74,7 +74,9 @@ class Screen:
         def make() -> Walk | str:
             self.move = 0
             try:
-                return Walk(self.agent, self.model.language.tableau(self.input), self.walks)
+                return Walk(
+                    self.agent, self.model.language.tableau(self.input), self.walks, self.clock()
+                )
             except TraditaError as error:
                 return f"There is no walk to show: {error}."
 
@@ -102,11 +104,9 @@ class Screen:
 
     def numbers(self) -> list[tuple[str, str]]:
         agents, measure = self.charts.latest(), self.model.measure
-        teachers, learners = (
-            agents[agents["role"] == role] for role in ("teacher", self.model.learning_role)
-        )
+        teachers, learners = agents[agents["role"] == "teacher"], self.model.judged(agents)
         group = self.model.settings.report.outcome.group
-        judged = learners[learners["group"] == group] if group else learners
+        judged = self.model.judged(agents, group)
         means = {
             "teachers' errors": (teachers["error_rate"].mean(), per_cent),
             "learners' errors": (learners["error_rate"].mean(), per_cent),

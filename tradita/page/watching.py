@@ -3,7 +3,7 @@
 import io
 import tempfile
 import zipfile
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from tradita.environment.simulation import Simulation
 from tradita.language.support.errors import TraditaError, refuse_above
 from tradita.plots.network import Places, layout
 from tradita.scenarios.analysis.learners import with_time
-from tradita.scenarios.cells import Cell
+from tradita.scenarios.cells import Cell, idle_notes
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.runner import results_of
 from tradita.scenarios.running.snapshot import snapshot
@@ -49,19 +49,20 @@ class Lesson(NamedTuple):
     speaker: tuple[str, Hashable]  # role and node
     generation: int
     round: int
+    ranks: np.ndarray  # before and after; an event may have set them since
 
 
 def history(simulation: Simulation, table: str, agent: int | None = None) -> pd.DataFrame:
     """Give as many moments of a table as can be drawn, so that a long run does not slow down."""
     setup, chunks = simulation.setup, simulation.recorder.chunks[table]
-    numbers = range(len(chunks))
-    if agent is not None:
-        numbers = range(max(len(chunks) - setup.rounds - 1, 0) * (not setup.ages), len(chunks))
+    moments: Sequence[int] = range(len(chunks))
+    ends = [k for k in moments[:-1] if chunks[k + 1]["round"][0] == 0]  # of earlier generations
+    if agent is not None and not setup.ages:
+        moments, ends = moments[ends[-1] + 1 if ends else 0 :], []
     elif setup.generations > 3 and not setup.ages:  # the ends of childhood are enough
-        ends = [k for k in numbers[:-1] if chunks[k + 1]["round"][0] == 0]
-        numbers = [*ends, len(chunks) - 1]  # type: ignore[assignment]
+        moments, ends = [*ends, len(chunks) - 1], []
     most = int(np.clip(20_000 // len(simulation.batch.rows), 20, 150))
-    kept = sorted({*numbers[:: len(numbers) // most + 1], numbers[-1]})
+    kept = sorted({*moments[:: len(moments) // most + 1], *ends[:3], moments[-1]})
     rows = simulation.recorder.frame(table, agent, kept)
     return (
         with_time(rows, rounds=setup.rounds)
@@ -75,7 +76,8 @@ class Watched(Community):
         refuse_above(MAX_WATCHED, plan.size, "agents to watch")
         refuse_above(MAX_WATCHED_EDGES, len(plan.wiring(1).weights), "edges to watch")
         super().__init__(plan)
-        self.settings, self.notes = scenario, warnings.before_running([Cell({}, plan)])
+        self.settings, cells = scenario, [Cell({}, plan)]
+        self.notes = [*idle_notes(cells, []), *warnings.before_running(cells)]
         self.lessons: dict[int, Lesson] = {}  # by agent
         self.spoken: dict[int, np.ndarray] = {}  # by round: each followed form's probability
         self.simulation.longest_log = _LONGEST_LOG
@@ -88,6 +90,12 @@ class Watched(Community):
         self.measure = measure if measure in (*MEASURES, *plan.own_measures) else "jsd"
         self._follow_forms()
 
+    def judged(self, agents: pd.DataFrame, group: str | None = None) -> pd.DataFrame:
+        """Keep the rows of the learners who count for the outcomes, or of one group of them."""
+        own = agents[agents["role"] == self.learning_role]
+        counting = own["group"].isin([group] if group else self.plan.judged_groups)
+        return own[counting] if counting.any() or group else own
+
     def step(self) -> None:
         self.simulation.last_log = None
         super().step()
@@ -96,17 +104,18 @@ class Watched(Community):
         self._follow_forms()
 
     def _keep_lessons(self, rows: np.ndarray, log: np.ndarray) -> None:
-        batch, seated = self.simulation.batch, self.simulation.population.mesa_agents
-        if not log.size:  # the round was too long to log, so the kept lessons may not be the last
-            self.lessons.clear()
+        batch, population = self.simulation.batch, self.simulation.population
+        if not log.size:
+            if len(rows):  # the round was too long to log, so a kept lesson may not be the last
+                self.lessons.clear()
             return
         taught = np.flatnonzero(log["updated"].any(axis=1))
         lines = log[taught, log.shape[1] - 1 - log["updated"][taught, ::-1].argmax(axis=1)]
-        for agent, line in zip(batch.ids[rows[taught]].tolist(), lines, strict=True):
-            speaker = seated[line["speaker"]]
-            self.lessons[agent] = Lesson(
-                line, (speaker.role, speaker.node), *self.simulation.moment
-            )
+        ranks = np.stack([population.earlier_ranks, population.ranks], axis=1)[rows[taught]]
+        for agent, line, own in zip(batch.ids[rows[taught]].tolist(), lines, ranks, strict=True):
+            speaker = population.mesa_agents[line["speaker"]]
+            when = self.simulation.moment
+            self.lessons[agent] = Lesson(line, (speaker.role, speaker.node), *when, own.copy())
 
     @cached_property
     def followed(self) -> np.ndarray:
@@ -160,7 +169,9 @@ class Watched(Community):
     def data_file(self) -> tuple[str, bytes]:
         """Zip a results folder of the rounds so far."""
         with tempfile.TemporaryDirectory() as name:
-            results_of(self).save(folder := Path(name))
+            results = results_of(self)
+            results.manifest.name = self.settings.name
+            results.save(folder := Path(name))
             paths = (path for path in folder.rglob("*") if path.is_file())
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         return "data.zip", _zipped(files)

@@ -13,7 +13,7 @@ from tradita.plots import style
 from tradita.plots.courses import events_of, mark_events
 from tradita.plots.fits import MISSES, MOST_LABELS, draw_agreement, label_misses
 from tradita.plots.style import MOST_SERIES, QUIET, Plot
-from tradita.scenarios.analysis.learners import Learners, with_time
+from tradita.scenarios.analysis.learners import Learners, held, with_time
 from tradita.scenarios.analysis.statistics import by_cell
 
 MOST_LINES, MOST_CELLS, _MOST_FITS = 200, 6, 4
@@ -40,7 +40,7 @@ def draw_learners(
         axes.add_collection(LineCollection(lines, color=style.colour(k), alpha=0.25, linewidth=0.6))
         if all(len(line) == 1 for line in lines):
             axes.scatter(some["time"], some[measure], color=style.colour(k), alpha=0.25, s=6)
-        mean = rows.groupby(moment)[measure].mean().droplevel(0)
+        mean = held(rows.groupby(moment)[measure].mean()).droplevel(0)
         name = f"mean of {group}" if len(groups) > 1 else "their mean"
         (entries[name],) = axes.plot(mean, **style.stroke(k, len(mean), linewidth=1.8))
     if measure == "jsd":

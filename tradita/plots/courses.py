@@ -64,10 +64,13 @@ def over_time(
     """Draw a line for each combination of `lines`, in a panel for each of `panels`."""
     if table.empty or table.groupby([*learners.swept, "replicate"])["time"].nunique().max() < 2:
         return None
+    one_scale = value != "rank" or len(learners.theories) < 2
     series, fewer_lines = style.picked(
         [at for at, _ in by_cell(table, lines)], MOST_SERIES, "lines"
     )
-    figure, parts, fewer_panels = style.facets(table, panels, learners.time_label, y)
+    figure, parts, fewer_panels = style.facets(
+        table, panels, learners.time_label, y, sharey=one_scale
+    )
     drawn, band = {}, len(series) <= _MOST_BANDS
     for axes, part in parts:
         for at, rows in by_cell(part, lines):

@@ -159,11 +159,13 @@ def _snapshots(
 
 
 def _edges(learners: Learners) -> str:
-    return " The edges are those at the end of the run." * learners.results.has("events")
+    last = " The edges are those at the end of the run." * learners.results.has("events")
+    return f" An empty shape was not measured, and edges are drawn without their direction.{last}"
 
 
 def graph(learners: Learners) -> Plot | None:
-    agents = first_replicate(learners.results.agents).dropna(subset="jsd")
+    if (agents := first_replicate(learners.results.agents))["jsd"].isna().all():
+        return None
     by_run = agents.groupby([*learners.swept, "replicate"])
     last = agents[agents["generation"] == by_run["generation"].transform("max")]
     if learners.generations > 1 and last["round"].nunique() < 2:
@@ -194,7 +196,6 @@ def spread(learners: Learners) -> Plot | None:
     drawn = _snapshots(learners, agents, value, "generation", moments, Normalize(0, 1), name)
     caption = (
         f"Each agent's probability of {variant_name(word, form)} at the end of a generation."
-        + " An empty shape was not measured then." * bool(agents[value].isna().any())
         + _edges(learners)
     )
     return drawn and Plot(drawn[0], "A variant on the graph", caption, drawn[1])

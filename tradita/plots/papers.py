@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import LogLocator
 
 from tradita.plots import style
 from tradita.plots.courses import draw_course
@@ -88,7 +87,6 @@ def biro_plots(tables: dict[str, pd.DataFrame]) -> dict[str, Plot]:
             np.full(beyond.sum(), limit), rows[beyond], marker="$→$", ls="", ms=9, color=CHILD
         )
     style.log_axis(axes)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     style.name_rows(axes, list(table["quantity"].str.partition(":")[0]), 40)
     legend(medians, entries)
     return {

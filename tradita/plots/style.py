@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.plots.names import label, labels
@@ -101,14 +101,19 @@ def _columns(count: int) -> int:
 
 
 def panels(
-    count: int, x: str, y: str, height: float | None = None, columns: int | None = None
+    count: int,
+    x: str,
+    y: str,
+    height: float | None = None,
+    columns: int | None = None,
+    sharey: bool = True,
 ) -> tuple[Figure, list[Axes]]:
     """`height` is that of one row of panels."""
     columns = columns or _columns(count)
     rows = math.ceil(count / columns)
     height = height or (3.4 if count == 1 else 2.5 if rows == 1 else 1.9 if columns < 4 else 1.6)
     figure = Figure(figsize=(WIDTH, 0.6 + height * rows), layout="constrained")
-    grid = figure.subplots(rows, columns, squeeze=False, sharey=True).ravel()
+    grid = figure.subplots(rows, columns, squeeze=False, sharey=sharey).ravel()
     for spare in grid[count:]:
         spare.remove()
     # A label under the whole figure would stand where the legend does.
@@ -162,6 +167,8 @@ def whole_numbers(axes: Axes) -> None:
 
 def log_axis(axes: Axes) -> None:
     axes.set_xscale("log")
+    if axes.dataLim.x1 < 30 * axes.dataLim.x0:  # powers of ten alone would be too few
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
 

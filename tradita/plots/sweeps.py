@@ -109,9 +109,8 @@ def heatmap(learners: Learners) -> Plot | None:
         grid[column].unstack().loc[table[down].unique(), table[across].unique()]
         for column in ("centre", "limit")
     )
-    texts = values.map(number, na_action="ignore").fillna(
-        limits.map(lambda limit: f"> {limit:,.0f}", na_action="ignore").fillna("")
-    )
+    beyond_limits = limits.map(lambda limit: "" if pd.isna(limit) else f"> {limit:,.0f}")
+    texts = values.map(number).where(values.notna(), beyond_limits)
     height = 0.6 + min(0.32 * len(values), 6)
     figure, (axes,) = style.panels(1, label(key_name(across)), label(key_name(down)), height)
     small = len(values) <= 30 and values.shape[1] <= 9
@@ -135,9 +134,10 @@ def draw_survival(axes: Axes, times: pd.Series, converged: pd.Series, k: int) ->
     at, left, low, high = statistics.survival(times.to_numpy(float), converged.to_numpy(bool))
     at = np.maximum(at, 1)
     axes.fill_between(at, low, high, step="post", color=style.colour(k), alpha=0.15, linewidth=0)
+    (line,) = axes.step([1, *at], [1, *left], where="post", **style.stroke(k, len(at) + 1))
     style.log_axis(axes)
     axes.set_ylim(0, 1.03)
-    return axes.step([1, *at], [1, *left], where="post", **style.stroke(k, len(at) + 1))[0]
+    return line
 
 
 def survival(learners: Learners) -> Plot | None:

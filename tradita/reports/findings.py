@@ -7,7 +7,7 @@ import pandas as pd
 
 from tradita.environment.measures.catalogue import OUTCOMES, START, TIMES
 from tradita.reports.answers import LEVEL, answers_in_words
-from tradita.reports.methods import meaning
+from tradita.reports.measures import meaning
 from tradita.scenarios.analysis.learners import LEAST_CHANGE, Learners, centres, course
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.statistics import by_cell
@@ -39,10 +39,15 @@ def findings(learners: Learners) -> list[str]:
     if START in results.swept:
         return _of_typology(results) + answers_in_words(results)
     if results.summary[results.summary["measure"] == results.outcome].empty:
-        return [f"{results.outcome} was not measured, so there is nothing to compare."]
+        why = "measure.sample is 0" if 0 in learners.design.values("measure", "sample") else ""
+        return [
+            f"{results.outcome} has no value, as {why or 'no learner was left to measure'}. The "
+            "ranks were recorded, and the report lists any learned grammar."
+        ]
     if answers := answers_in_words(results):
         return [_the_outcome(results), *answers]
     lines = [*(_of_sweep(results) if results.swept else _of_one_cell(learners))]
+    lines += _of_stand_ins(learners)
     from_rows = [*_of_variants(learners), *_of_languages(learners), *_of_fit(results)]
     if results.excerpt and (from_rows or not results.swept):
         from_rows.append(
@@ -55,6 +60,16 @@ def _others(cells: int) -> list[str]:
     return [f"The figures and tables have the other {cells - _MOST_CELLS:,}."] * (
         cells > _MOST_CELLS
     )
+
+
+def _of_stand_ins(learners: Learners) -> list[str]:
+    childless = len(learners.cells) - len(by_cell(learners.rows("agents"), learners.swept))
+    if learners.role != "child" or not childless:
+        return []
+    return [
+        f"In {counted(childless, 'cell')} there are no children. There the outcome is that of "
+        "any teachers who learn, and the figures of learners have nothing to show."
+    ]
 
 
 def _the_outcome(results: Results) -> str:
@@ -87,10 +102,12 @@ def _of_one_cell(learners: Learners) -> Iterator[str]:
         rate, over = per_cent(mean["teacher_error_rate"]), ", over all the generations" * several
         yield f"The teachers erred in {rate} of their utterances{over}."
     agents = learners.rows("agents")
-    last = agents[agents["generation"] == learners.generations]
+    everyone = agents[agents["generation"] == learners.generations]
+    last = learners.who_learn(everyone)
     start = np.nan if learners.design.parts("ages") else last.loc[last["round"] == 0, "jsd"].mean()
     change = "is" if pd.isna(start) else f"went from about {start:.2f} to"
     who = "children's" if learners.role == "child" else "teachers'"
+    who = "learners'" if len(last) < len(everyone) else who
     floor = f"; sampling alone gives {mean['jsd_floor']:.3f}" * bool(mean["jsd_floor"])
     when = f"In the last of {learners.generations} generations, the" if several else "The"
     yield f"{when} {who} mean JSD from the teachers {change} {mean_of('jsd')} bits{floor}."
@@ -98,7 +115,7 @@ def _of_one_cell(learners: Learners) -> Iterator[str]:
         yield f"Errors aside, grammar against grammar, it is {mean_of('jsd_grammar')} bits."
     ends = learners.at_ends(last)
     if len(learners.groups) > 1 and results.manifest.format_version > 1:
-        by_group = ends.groupby("group", sort=False)["jsd"].mean()
+        by_group = learners.at_ends(everyone).groupby("group", sort=False)["jsd"].mean()
         told = (f"{jsd:.2f} for “{shown(group)}”" for group, jsd in by_group.items())
         yield f"By group, the sampled JSD ends at {listed(told, most=_MOST_CELLS)}."
     if results.outcomes["heard_to_converge"].notna().any() and not learners.design.parts("ages"):

@@ -1,16 +1,18 @@
 """What was simulated, in words: in brief, and as a paragraph of methods for a paper."""
 
+import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import pandas as pd
-
-from tradita.environment.measures.catalogue import MEANINGS, OUTCOMES, START, TIMES
+from tradita.environment.measures.catalogue import START, TIMES
+from tradita.language.support.sections import flatten
+from tradita.reports.settings import acting_keys, value_text
 from tradita.scenarios.analysis.design import ROLES, RUN, TABLEAUX, Design, Part
 from tradita.scenarios.analysis.learners import Learners
-from tradita.scenarios.analysis.statistics import RESAMPLES
+from tradita.scenarios.analysis.statistics import RESAMPLES, by_cell
 from tradita.scenarios.analysis.variance import splits_variance
-from tradita.wording import Listing, cell_name, counted, listed, shown
+from tradita.scenarios.storage.folder import SCENARIO
+from tradita.wording import counted, listed, shown
 
 _THEORIES = {
     "ot": "Optimality Theory",
@@ -34,47 +36,27 @@ _NETWORKS = {
     "families": "The agents lived in families",
     "communities": "The agents lived in communities",
 }
-# With these values a setting does nothing.
-_NEUTRAL: dict[str, Any] = {
-    **dict.fromkeys(("slip", "mishearing", "leak", "plasticity_noise"), 0),
-    **dict.fromkeys(("prestige", "chews", "max_error_rate", "patience", "generations"), 1),
-    **dict.fromkeys(("random_input", "passes_on_frequencies", "keep_sample", "stop"), False),
-    **dict.fromkeys(("exact", "learns"), False),
-    "present": True,
-    "hears": "pair",
-    "place": "random",
-    "errors": ["fast-speech", "irregular"],
+_CRITERIA = {
+    "bound": "an upper 95% bound on the JSD from the teachers fell below",
+    "poster": "a sampled JSD from the teachers was no greater than",
 }
+_SUCCESSION = (
+    "A child who became a teacher kept its own grammar, and took over the way of speaking of the "
+    "teacher before, unless that was the corpus."
+)
 _RANK_KEYS = {"markedness_rank": "markedness", "faithfulness_rank": "faithfulness"}
 _TOLD = (  # the keys of a group that have a sentence of their own
     *("count", "theory", "noise", "ranks", "default_rank", *_RANK_KEYS, "production"),
     *("learns", "rule", "plasticity"),
 )
-_MOST_GROUPS, _MOST_RANKS = 6, 8
+_MOST_GROUPS, _MOST_RANKS, _MOST_CHANGES = 6, 8, 8
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, dict):
-        return ", ".join(f"{shown(key)} {_text(inner)}" for key, inner in value.items())
-    if isinstance(value, list):
-        return f"[{', '.join(map(_text, value))}]"
-    return f"{value:,}" if isinstance(value, int) else shown(value)
-
-
-def _either(design: Design, part: Part | str, key: str, words: Callable[[Any], str] = _text) -> str:
+def _either(
+    design: Design, part: Part | str, key: str, words: Callable[[Any], str] = value_text
+) -> str:
     """Write a setting; or its alternatives, if the cells differ in it."""
     return listed(map(words, design.values(part, key)), "or", 6)
-
-
-def _acted(design: Design, part: Part) -> list[str]:
-    return [
-        key
-        for key in design.keys(part)
-        if design.values(part, key) != [_NEUTRAL.get(key)]
-        and (part[0], key, design.values(part, key)) != ("measure", "utterances", [False])
-    ]
 
 
 def _members(design: Design, part: Part) -> str:
@@ -102,12 +84,16 @@ def _speech(design: Design, part: Part) -> str:
 
 
 def _community(design: Design) -> str:
-    teachers, children = (listed(_members(design, p) for p in design.parts(r)) for r in ROLES)
+    members = [_members(design, part) for part in design.parts(*ROLES)]
     tableaux = f", with the tableaux of {_language(design)}" * bool(_language(design))
     one = ", of which each run used one input" * (
         design.values("language", "random_input") == [True]
     )
-    return f"A run had {listed(filter(None, [teachers, children]), most=99)}{tableaux}{one}."
+    events = [event for own in design.values(RUN, "events") for event in own]
+    in_turn = " Not all were there throughout." * any(
+        e.get("arrive") or e.get("leave") for e in events
+    )
+    return f"A run had {listed(members, most=2 * _MOST_GROUPS)}{tableaux}{one}.{in_turn}"
 
 
 def _network(design: Design) -> str:
@@ -120,10 +106,13 @@ def _network(design: Design) -> str:
     )
 
 
-def _time(design: Design) -> Iterator[str]:
+def _time(learners: Learners) -> Iterator[str]:
+    design, lasts = learners.design, learners.results.outcomes["last_round"]
     rounds, heard = _either(design, RUN, "rounds"), _either(design, RUN, "utterances")
     if rounds:
         early = ", or until all had converged" * (True in design.values("convergence", "stop"))
+        if most := _either(design, "convergence", "max_updates"):
+            early += f", or until the learner had made {most} updates"
         what = f"{rounds} round{'s' * (rounds != '1')}"
         yield (
             f"Each learner heard {heard} utterance{'s' * (heard != '1')} a round for {what}{early}."
@@ -139,18 +128,38 @@ def _time(design: Design) -> Iterator[str]:
     if design.values(RUN, "generations") not in ([], [1]):
         then = "" if ages else ", each of which taught the next"
         yield f"This went on for {_either(design, RUN, 'generations')} generations{then}."
+    planned = [min(design.values(RUN, key), default=0) for key in ("generations", "rounds")]
+    if learners.generations < planned[0] or lasts.min() < planned[1]:
+        ends = listed(dict.fromkeys([f"{lasts.min():,}", f"{lasts.max():,}"]), "to")
+        which = f" of generation {learners.generations}" * (planned[0] > 1)
+        yield f"The results end at round {ends}{which}."
 
 
 def _events(learners: Learners) -> Iterator[str]:
     if learners.results.has("events"):
         events = learners.results.events[["event", "generation", "round"]].drop_duplicates()
+        when = "generation {1}, round {2}" if learners.generations > 1 else "round {2}"
+        joint = "or" if any(key.startswith("events") for key in learners.swept) else "and"
         told = (
-            f"“{name}” in "
-            + f"generation {generation}, " * (learners.generations > 1)
-            + f"round {at}"
-            for name, generation, at in events.itertuples(index=False)
+            f"“{name}” in {listed((when.format(*row) for row in rows.to_numpy()), joint, 4)}"
+            for (name,), rows in by_cell(events, ["event"])
         )
-        yield f"Events changed the run: {listed(told, most=6)}."
+        some = ", in some or all of the cells" * bool(learners.swept)
+        yield f"Events changed the run{some}: {listed(told, most=6)}."
+
+
+def _changes(learners: Learners) -> Iterator[str]:
+    """Spell out what the events and the conditions set."""
+    settings = tomllib.loads(learners.results.files[SCENARIO].decode())  # with no defaults
+    for kind in "event", "condition":
+        own = settings.get(f"{kind}s", [])
+        for k, keys in enumerate(own[:_MOST_CHANGES], 1):
+            said = ("name", "generation", "round") if kind == "event" else ("name",)
+            told = {key: value for key, value in flatten(keys).items() if key not in said}
+            name = f"The {kind} “{keys['name']}”" if "name" in keys else f"Event {k}"
+            yield f"{name} had {value_text(told)}." if told else f"{name} changed nothing."
+        if len(own) > _MOST_CHANGES:
+            yield f"The scenario's file has the other {kind}s."
 
 
 def _study(learners: Learners) -> str:
@@ -167,18 +176,31 @@ def _study(learners: Learners) -> str:
     return f"The study has {runs} in each of {len(learners.cells):,} cells, by {listed(keys)}."
 
 
+def _hands_down(design: Design) -> bool:
+    return design.values(RUN, "generations") not in ([], [1]) or bool(design.parts("ages"))
+
+
+def _who(design: Design, part: Part) -> str:
+    role, name = part
+    first = "first " * (role == "teachers" and _hands_down(design))
+    return f"The {first}{role}" + f" of “{shown(name)}”" * (role != name)
+
+
 def simulated(learners: Learners) -> str:
     design = learners.design
-    speech = [
-        f"The {role} spoke {listed(ways, 'or')}."
-        for role in ROLES
-        if (ways := dict.fromkeys(filter(None, (_speech(design, p) for p in design.parts(role)))))
-    ]
+    speech = []
+    for role in ROLES:
+        ways = {part: way for part in design.parts(role) if (way := _speech(design, part))}
+        if len(set(ways.values())) == 1:
+            ways = {(role, role): next(iter(ways.values()))}
+        speech += [f"{_who(design, part)} spoke {way}." for part, way in ways.items()][
+            :_MOST_GROUPS
+        ]
     erring = " Annealing is a quick search for the best form, and so makes speech errors." * (
         "annealing" in design.of_groups("production")
     )
     network = [f"{_network(design)}."] * bool(_network(design))
-    sentences = _community(design), *network, *_time(design), " ".join(speech) + erring
+    sentences = _community(design), *network, *_time(learners), " ".join(speech) + erring
     return " ".join([*sentences, *_events(learners), _study(learners)])
 
 
@@ -203,23 +225,25 @@ def _first_ranks(design: Design, part: Part) -> str:
         if (ranks := _either(design, part, key, _rank))
     ]
     told = list(filter(None, told))
-    if rest := _either(design, part, "default_rank", _rank):
+    given, sizes = design.values(part, "ranks"), design.values(TABLEAUX, "constraints")
+    whole = given and all(isinstance(it, str) or [len(it)] == sizes for it in given)
+    if not whole:
+        rest = _either(design, part, "default_rank", _rank) or "as in the language"
         told.append(f"{'the others' if told else 'all'} {rest}")
-    elif not set(map(str, design.values(part, "ranks"))) & {"random", "fitted"}:
-        told.append("the others as in the language" if told else "as in the language")
     return ", ".join(told)
 
 
 def _further(design: Design, part: Part, keys: list[str]) -> str:
-    told = [f"{key.removeprefix('annealing.')} {_either(design, part, key)}" for key in keys]
+    told = [
+        f"{key.removeprefix('annealing.')} {_either(design, part, key)}"
+        + " in some cells" * any(key not in cell.get(part, ()) for cell in design.cells.values())
+        for key in keys
+    ]
     return f" ({'; '.join(told)})" * bool(told)
 
 
 def _group(design: Design, part: Part) -> Iterator[str]:
-    who, acted = (
-        f"The {part[0]}" + f" of “{shown(part[1])}”" * (part[0] != part[1]),
-        _acted(design, part),
-    )
+    who, acted = _who(design, part), acting_keys(design, part)
     if theory := _either(design, part, "theory", _THEORIES.__getitem__):
         noise = _either(design, part, "noise")
         noise = (
@@ -231,13 +255,18 @@ def _group(design: Design, part: Part) -> Iterator[str]:
         who = "They"
     schedule = _further(design, part, [key for key in acted if key.startswith("annealing.")])
     doings = [f"spoke {_speech(design, part)}{schedule}"] * bool(_speech(design, part))
-    if True in design.values(part, "learns") and (rule := _either(design, part, "rule")):
+    if rule := _either(design, part, "rule"):
+        ever = (
+            "where they learned at all, did so"
+            if False in design.values(part, "learns")
+            else "learned"
+        )
         steps = _either(
             design, part, "plasticity",
-            lambda p: f"{listed(p)} in equal stages" if isinstance(p, list) else _text(p),
+            lambda p: f"{listed(p)} in equal stages" if isinstance(p, list) else value_text(p),
         )  # fmt: skip
         doings.append(
-            f"learned by the update rule {rule}" + f", with plasticity {steps}" * bool(steps)
+            f"{ever} by the update rule {rule}" + f", with plasticity {steps}" * bool(steps)
         )
     others = [k for k in acted if k not in (*_TOLD, "slip", "population") and "." not in k]
     if doings:
@@ -259,11 +288,25 @@ def _measuring(learners: Learners) -> Iterator[str]:
                 else " while learning goes on, and at the end are exact or corrected for sampling."
             )
         )
-        limit = _either(design, "convergence", "threshold") or "the sampling floor"
-        how = "an upper 95% bound on the JSD from the teachers fell below"
-        if old or design.values("convergence", "criterion") == ["poster"]:
-            how = "a sampled JSD from the teachers was no greater than"
-        yield f"A learner counted as converged when {how} {limit}."
+        tested = [cell.get(("convergence", ""), {}) for cell in design.cells.values()]
+        limits = {
+            name: listed(
+                dict.fromkeys(
+                    it.get("threshold", "the sampling floor")
+                    for it in tested
+                    if it.get("criterion", "poster") == name
+                ),
+                "or",
+                6,
+            )
+            for name in _CRITERIA
+        }
+        criteria = ["poster"] if old else design.values("convergence", "criterion")
+        how = listed((f"{_CRITERIA[name]} {limits[name]}" for name in criteria), "or")
+        test = "convergence", ""
+        more = [key for key in acting_keys(design, test) if key in ("patience", "keep_sample")]
+        if how:
+            yield f"A learner counted as converged when {how}{_further(design, test, more)}."
 
 
 def _statistics(learners: Learners) -> Iterator[str]:
@@ -311,78 +354,25 @@ def methods(learners: Learners) -> str:
     design, software = learners.design, learners.results.manifest.software
     groups, network = design.parts(*ROLES), ("network", "")
     more = f"The other {len(groups) - _MOST_GROUPS} groups are in the table of settings."
-    shape = [key for key in _acted(design, network) if key not in ("kind", "file", "graph")]
+    shape = [key for key in acting_keys(design, network) if key not in ("kind", "file", "graph")]
+    shape *= design.values(network, "kind") != ["everyone"]
+    language = "language", ""
+    added = [k for k in acting_keys(design, language) if k not in ("builtin", "file", "python")]
     return " ".join(
         [
             f"The simulations were made with Tradita {software.get('tradita', '')}, "
             f"with the seed {_either(design, RUN, 'seed', str)}.",
             _community(design),
+            *[f"The language's settings: {_further(design, language, added)[2:-1]}."] * bool(added),
             *(sentence for part in groups[:_MOST_GROUPS] for sentence in _group(design, part)),
             *[more] * (len(groups) > _MOST_GROUPS),
             *[f"{_network(design)}{_further(design, network, shape)}."] * bool(_network(design)),
-            *_time(design),
+            *_time(learners),
+            *[_SUCCESSION] * _hands_down(design),
             *_events(learners),
             _study(learners),
+            *_changes(learners),
             *_measuring(learners),
             *_statistics(learners),
         ]
     )
-
-
-def meaning(measure: str) -> str:
-    """Say what a column of `outcomes` is."""
-    name, within, group = measure.partition(" in ")
-    if name.startswith("P(") and " | " in name:
-        said = "The probability that a learner says this form for this input"
-    else:
-        said = MEANINGS.get(name, "A measure that the scenario defines").replace("`", "")
-    question = "" if said.endswith("?") else "."
-    return said + question + f" Only the group “{group}” counts." * bool(within)
-
-
-def key_to_measures(learners: Learners) -> Listing:
-    names = learners.results.summary["measure"].unique()
-    table = pd.DataFrame(
-        {"measure": names, "in figures": map(OUTCOMES.get, names), "is": map(meaning, names)}
-    )
-    return Listing(
-        table,
-        "Key to the measures",
-        "A JSD is 0 bits for the same distribution of forms, and 1 if no form is shared. Speech is "
-        "what an agent says, errors and all; a grammar is what the agent would say without errors. "
-        "The founders are the first teachers.",
-    )
-
-
-def settings_listing(learners: Learners) -> Listing:
-    design, swept, rows = learners.design, learners.swept, []
-    for part in design.parts():
-        section, group = part
-        for key in _acted(design, part) if section != TABLEAUX else ():
-            cells: dict[str, list[tuple]] = {}
-            for cell, settings in design.cells.items():
-                if key in settings.get(part, ()):
-                    cells.setdefault(_text(settings[part][key]), []).append(cell)
-            name = ".".join(
-                filter(None, [section * (section != RUN), group * (group != section), key])
-            )
-            if len(cells) > 8:
-                rows.append((name, listed(cells, most=20), "by cell"))
-                continue
-            rows += [(name, value, _where(swept, design, at)) for value, at in cells.items()]
-    table = pd.DataFrame(rows, columns=["setting", "value", "where"]).replace({"where": {"": None}})
-    caption = "Those that acted. The scenario's files have them all."
-    if not learners.results.has("design"):
-        caption = "Those that all cells share. This folder does not record which of them acted."
-    return Listing(table.dropna(axis=1, how="all"), "Settings", caption)
-
-
-def _where(swept: list[str], design: Design, cells: list[tuple]) -> str:
-    """Name some cells by the one key that picks them out, if there is one."""
-    if len(cells) == len(design.cells):
-        return ""
-    for k, key in enumerate(swept):
-        levels = dict.fromkeys(cell[k] for cell in cells)
-        if sum(cell[k] in levels for cell in design.cells) == len(cells):
-            return "; ".join(cell_name([key], [level]) for level in levels)
-    return f"{len(cells)} of the {len(design.cells)} cells"

@@ -10,7 +10,7 @@ from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.files import already_exists
 from tradita.plots import answers, community, courses, generations, hasse, network, sweeps, typology
 from tradita.plots.style import Plot
-from tradita.reports import grammars, listings, methods
+from tradita.reports import grammars, listings, measures, methods, settings
 from tradita.reports.answers import answer_listings
 from tradita.reports.findings import extent, findings
 from tradita.reports.page import REPORT, Head, Prose, Section, finished, write_page
@@ -113,14 +113,14 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
         Prose("What was simulated", [methods.simulated(learners)]),
         Prose("What was found", findings(learners), notes),
         Prose("Methods", [methods.methods(learners)]),
-        methods.key_to_measures(learners),
+        measures.key_to_measures(learners),
         *(plot for name, plot in plots.items() if name in leading),
         *_statistics(learners),
         *(plot for name, plot in plots.items() if name not in leading),
         *_grammars(learners),
         *listings.fit_listings(results),
         *listings.measure_listings(results),
-        methods.settings_listing(learners),
+        settings.settings_listing(learners),
     ]
     manifest, question = results.manifest, results.settings.get("question")
     head = Head(question or manifest.name, extent(results), manifest.software, manifest.fingerprint)

@@ -5,7 +5,7 @@ from scipy import stats
 
 import tradita
 from tests.helpers import COIN
-from tradita.answers import answers_in_words
+from tradita.reports.answers import answers_in_words
 
 STUDY = tradita.Scenario(
     language=COIN,

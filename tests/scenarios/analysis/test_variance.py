@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tradita
-from tradita.answers import answers_in_words
+from tradita.reports.answers import answers_in_words
 from tradita.scenarios.analysis.targets import hard_targets
 from tradita.scenarios.analysis.variance import DRAWS, split_variance
 
@@ -82,7 +82,7 @@ def test_a_study_says_that_the_first_grammar_explains_nothing_where_all_start_al
     assert "the first grammar 0% (0% to 0%)" in " ".join(answers_in_words(results))
     bars = tradita.figures(results)["variance"].axes[0].collections[0].get_segments()
     ends = results.variance[["alone_low", "alone_high"]][:4]
-    np.testing.assert_allclose([bar[:, 1] for bar in bars], ends)
+    np.testing.assert_allclose([bar[:, 0] for bar in bars], ends)
 
 
 def targets(rng, effect):
