@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import mesa
 import numpy as np
@@ -18,10 +18,8 @@ from tradita.language.support.arguments import Count, checked, checked_value
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.sections import flatten, number
 
-Method = TypeVar("Method")
 
-
-def _stock(method: Method) -> Method:
+def _stock[Method](method: Method) -> Method:
     """Mark a method that the kernels may stand in for. They call any override of it."""
     method.is_stock = True  # type: ignore[attr-defined]
     return method
@@ -37,13 +35,10 @@ class LastUpdate(NamedTuple):
 class Host(Protocol):
     """What a model does for its agents."""
 
-    def admit(self, agent: "Speaker", node: Any, group: Any, keys: dict[str, Any]) -> None: ...
-
-    def change(self, agent: "Speaker", keys: dict[str, Any]) -> None: ...
-
+    def admit(self, agent: Speaker, node: Any, group: Any, keys: dict[str, Any]) -> None: ...
+    def change(self, agent: Speaker, keys: dict[str, Any]) -> None: ...
     def note(self, change: str) -> None: ...
-
-    def rank_is_set(self, agent: "Speaker") -> None: ...
+    def rank_is_set(self, agent: Speaker) -> None: ...
 
 
 class Ranks(Mapping[str, float]):
@@ -52,7 +47,7 @@ class Ranks(Mapping[str, float]):
     So a data collector keeps their history. Yet `agent.ranks["Faith"] += 1` changes the agent.
     """
 
-    def __init__(self, agent: "Speaker") -> None:
+    def __init__(self, agent: Speaker) -> None:
         self._agent, self._language = agent, agent._population.language
         self._ranks: list[float] = agent._population.ranks[agent._row].tolist()
 

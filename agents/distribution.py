@@ -10,6 +10,7 @@ from tradita.agents.production.error_kinds import BY_KIND, KINDS
 from tradita.agents.production.exact_annealing import mark_local_optima
 from tradita.agents.production.speech import EXACT_IF_POSSIBLE, SAMPLED
 from tradita.language.support.errors import TraditaError
+lazy from tradita.agents.evaluation.hierarchies import hierarchies
 
 MAX_SAMPLES = 10**10
 _KIND_COLUMNS = [kind.replace("-", "_") for kind in KINDS]
@@ -44,7 +45,7 @@ def distribution(
     )
     if agent["production"] == ANNEALING:
         optima = [np.array(tableaux[i].forms)[local_optima(population, row, i)] for i in inputs]
-        marks = map(np.isin, [tableaux[i].distinct_forms for i in inputs], optima)
+        marks = map(np.isin, [tableaux[i].distinct_forms for i in inputs], optima, strict=True)
         table["local_optimum"] = np.concatenate(list(marks))
     return table
 
@@ -88,8 +89,6 @@ def _exact(population: Population, row: int, inputs: np.ndarray) -> np.ndarray:
 
 def _over_hierarchies(population: Population, row: int, inputs: np.ndarray) -> np.ndarray:
     """Average over noise-free speakers, one for each hierarchy that noise can give."""
-    from tradita.agents.evaluation.hierarchies import hierarchies
-
     agent, ranks = population.traits[row], population.ranks[row]
     by_tableau = agent["strict"] and agent["production"] != ANNEALING
     whole = None if by_tableau else hierarchies(ranks, agent["noise"])

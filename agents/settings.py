@@ -311,7 +311,7 @@ class Group(Section):
         None, description='A subclass of `Teacher` or `Child`, or "file.py:Name" of one.'
     )
 
-    def with_keys(self, keys: Mapping[str, Any]) -> "Group":
+    def with_keys(self, keys: Mapping[str, Any]) -> Group:
         """Copy the group, with keys such as `slip` and `annealing.t_step` set."""
         settings = self.settings(defaults=False)
         if "annealing.t_step" in keys and isinstance(keys["annealing.t_step"], int | float):

@@ -9,7 +9,7 @@ import tradita
 
 
 class Speaker(mesa.Agent):
-    def __init__(self, model: "Village", teacher: bool) -> None:
+    def __init__(self, model: Village, teacher: bool) -> None:
         super().__init__(model)
         self.teacher, self.jsd = teacher, 0.0
         self.ranks = np.array([100, 100, 100, 100, 110 if teacher else 50], dtype=float)

@@ -224,7 +224,7 @@ class ReplicateBatch:
             if group.saved and (by_node := group.saved.nodes):
                 # Under overlapping ages, a group's newborns also come to other groups' nodes.
                 nodes = (self.nodes[k] for k in self.node_of[own].tolist())
-                members = np.array(list(map(by_node.get, nodes, members)))
+                members = np.array(list(map(by_node.get, nodes, members, strict=True)))
             self._bear_group(own, g, replicates, self.ids[own], members, epoch)
 
     def _bear_group(
@@ -289,7 +289,7 @@ class ReplicateBatch:
             ),
             (first_town + self.town[teachers], teachers, prestige[teachers] * by_town.any()),
         ]
-        rows = first_town + self.town.max() + 1
+        rows = int(first_town + self.town.max() + 1)
         own_mixture = np.where(common, size + self.replicate_of, self.rows)
         self.mixtures = TeacherMixtures(
             speakers=alias_tables(rows, *map(np.concatenate, zip(*parts, strict=True))),

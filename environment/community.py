@@ -45,7 +45,7 @@ def _seed_from(rng: Any) -> int:
         return checked_value("rng", Seed, rng)
     try:
         return int(np.random.default_rng(rng).integers(2**63))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TraditaError(f"rng: should be a seed or a numpy generator, not {rng!r}") from None
 
 
@@ -86,7 +86,7 @@ class Community(mesa.Model):
         rng: Any = None,
         replicate: int = 1,
         workers: int | Threads | None = None,
-        **kwargs: Any,  # Mesa 3.3's SolaraViz takes any other name for a missing argument
+        **kwargs: Any,
     ) -> None:
         replicate = checked_value("replicate", Replicate, replicate)
         if rng is not None and "seed" in kwargs:
@@ -96,7 +96,7 @@ class Community(mesa.Model):
             scenario if isinstance(scenario, Plan) else _plan_of(scenario, graph, settings)
         )
         super().__init__(rng=plan.setup.seed + ((replicate - 1) << 64))
-        # On Reset, Mesa 3.5's SolaraViz would pass its own kind of scenario in the place of ours.
+        # On Reset, Mesa's SolaraViz would pass its own kind of scenario in the place of ours.
         self._scenario = None
         if not isinstance(workers, Threads):
             workers = Threads(checked_value("workers", Count | None, workers))

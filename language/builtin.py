@@ -180,7 +180,7 @@ def stress(inputs: Sequence[str] = ("susu", "usus", "ssus", "susuu")) -> Languag
 
     constraints: dict[str, Callable[[str, str], float]] = {
         "AlignLeft": lambda _, parse: not parse.startswith("("),
-        "Faith": lambda word, parse: sum(map(str.__ne__, word, heard(parse))),
+        "Faith": lambda word, parse: sum(map(str.__ne__, word, heard(parse), strict=False)),
         "*FootFoot": lambda _, parse: parse.count(")("),
         "Parse": lambda _, parse: parse.count("u") - parse.count("(su)") - parse.count("(us)"),
         "Trochee": lambda _, parse: parse.count("(us)"),

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from html import escape
 
 import numpy as np
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from tradita.language.tableau import Tableau
 from tradita.language.theories import DEFAULT_Q, THEORIES
@@ -25,11 +29,6 @@ class Drawing:
     left_out: int  # candidates
 
     def __repr__(self) -> str:
-        from rich import box
-        from rich.console import Console
-        from rich.table import Table
-        from rich.text import Text
-
         table, text = Table(box=box.SQUARE), io.StringIO()
         for k, name in enumerate(self.header):
             table.add_column(Text(name), justify="center" if k else "right")

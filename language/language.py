@@ -1,7 +1,5 @@
 """A language: constraints, and a tableau for each input."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -9,6 +9,8 @@ import numpy as np
 import regex
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from tradita.language.formats.delimited_text import HEADER_SEARCH, find_columns
 from tradita.language.formats.workbooks import read_rows
@@ -48,8 +50,6 @@ def _edits(tableau: Tableau) -> np.ndarray:
 
 def _fewest_edits(tableau: Tableau) -> np.ndarray:
     """Join candidates up to the least number of edits that leaves none cut off."""
-    from scipy.sparse.csgraph import minimum_spanning_tree
-
     edits = _edits(tableau)
     return edits <= max(minimum_spanning_tree(edits + 1).max() - 1, 1)
 
@@ -102,15 +102,12 @@ def _read(language: Language, path: Path) -> Language:
                 f"candidates of /{tableau.input}/ share a name, so a file cannot tell them apart. "
                 "Name the parses in a 'hidden' column, or derive the neighbourhood"
             )
-    joined = map(Tableau.with_neighbours, language.tableaux, pairs)
+    joined = map(Tableau.with_neighbours, language.tableaux, pairs, strict=True)
     return replace(language, tableaux=tuple(joined))
 
 
 def cut_off(language: Language) -> list[tuple[Tableau, str]]:
     """For each disconnected tableau, name a candidate that the first one cannot reach."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     first = np.cumsum([0] + [len(tableau.candidates) for tableau in language.tableaux])
     links = [np.empty((0, 2), dtype=int)]
     links += [

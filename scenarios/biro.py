@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.statistics import QUANTILES, holm
@@ -114,8 +115,6 @@ def replicate(
 
 
 def _comparison(times: dict[TableCell, np.ndarray]) -> pd.DataFrame:
-    from scipy import stats
-
     rows = []
     for cell, updates in times.items():
         for (statistic, p), published in zip(QUANTILES.items(), PUBLISHED[cell], strict=True):
@@ -157,8 +156,6 @@ def _claims() -> Iterator[tuple[str, TableCell, TableCell]]:
 
 def _conclusions(times: dict[TableCell, np.ndarray]) -> pd.DataFrame:
     """Test each claim two-sidedly. `a_quicker` is the chance that a run of a beats a run of b."""
-    from scipy import stats
-
     rows = []
     for claim, a, b in sorted(_claims(), key=lambda claim: claim[0]):
         test = stats.mannwhitneyu(times[b], times[a])

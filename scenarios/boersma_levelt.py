@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.running.runner import run
@@ -93,8 +94,6 @@ def _orders(times: pd.DataFrame) -> pd.DataFrame:
 
 
 def _comparison(ranks: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
-    from scipy import stats
-
     runs, rows = len(times), list[tuple[Any, ...]]()
     for row in ranks[ranks["data"].isin([400, 1200, 5000])].itertuples():
         half = stats.t.ppf(0.975, runs - 1) * row.sd / np.sqrt(runs)

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Hashable, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import networkx as nx
 import numpy as np
@@ -412,7 +412,7 @@ def as_scenario(source: Source) -> Scenario:
     return source if isinstance(source, Scenario) else Scenario.load(source)
 
 
-LanguageSource: TypeAlias = Language | pd.DataFrame | Source
+type LanguageSource = Language | pd.DataFrame | Source
 
 
 def scenario_of_language(source: LanguageSource) -> Scenario:

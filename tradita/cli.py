@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that --help is quick."""
+"""The command line. Its imports are lazy, so that --help is quick."""
 
 import atexit
 import csv
@@ -7,15 +7,33 @@ import itertools
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
+lazy import tomllib
 
 import typer
 
 from tradita.language.support.errors import TraditaError, unknown
-
-if TYPE_CHECKING:
-    from tradita.language.language import Language
-    from tradita.scenarios.scenario import Scenario
+lazy from tradita import inspecting, serving, terminal, typologies
+lazy from tradita.language.builtin import BUILTIN_LANGUAGES
+lazy from tradita.language.formats.table_header import NoHeaderError
+lazy from tradita.language.formats.writing import losses, write_language
+lazy from tradita.language.language import Language
+lazy from tradita.language.settings import LanguageSettings
+lazy from tradita.language.support.files import already_exists, write_file
+lazy from tradita.plots.papers import speed
+lazy from tradita.reports import fits, replications
+lazy from tradita.reports.page import REPORT, check_folder, finished, picture
+lazy from tradita.reports.printing import print_results
+lazy from tradita.reports.runs import write_report
+lazy from tradita.scenarios.analysis.export import learned_grammar
+lazy from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
+lazy from tradita.scenarios.catalogue import builtin_scenarios
+lazy from tradita.scenarios.fitting import compare_fits
+lazy from tradita.scenarios.keys import parse_setting
+lazy from tradita.scenarios.running import speak as speaking
+lazy from tradita.scenarios.running.runner import Study
+lazy from tradita.scenarios.scenario import Scenario, scenario_of_language
+lazy from tradita.scenarios.storage.saved_fit import FIT
 
 app = typer.Typer(
     help="Teachers and children who speak, err and learn with Optimality-Theoretic grammars.",
@@ -76,12 +94,8 @@ def _scenario(
     sheet: str | None = None,
     column: list[str] | None = None,
     files: dict[str, object] | None = None,
-) -> "Scenario":
+) -> Scenario:
     """With `files`, which are keys of [language], the source may also be a built-in language."""
-    from tradita import terminal
-    from tradita.scenarios.keys import parse_setting
-    from tradita.scenarios.scenario import Scenario, scenario_of_language
-
     terminal.explain_waits()
     keys = {f"language.columns.{role}": name for role, name in _columns(column).items()}
     keys |= {"language.sheet": sheet} if sheet else {}
@@ -90,10 +104,7 @@ def _scenario(
     return scenario.set(keys | dict(map(parse_setting, settings or [])))
 
 
-def _language(source: str, **options: object) -> "Language":
-    from tradita.language.builtin import BUILTIN_LANGUAGES
-    from tradita.language.settings import LanguageSettings
-
+def _language(source: str, **options: object) -> Language:
     builtin = source in BUILTIN_LANGUAGES and not Path(source).is_file()
     settings: dict[str, object] = {"builtin" if builtin else "file": source}
     if Path(source).suffix.casefold() == ".toml":
@@ -145,22 +156,14 @@ def run(
     report: Annotated[bool, typer.Option(help="Draw the figures and write report.html.")] = True,
 ) -> None:
     """Run a scenario. After an interruption, the same command carries on."""
-    from tradita import terminal
-    from tradita.reports.printing import print_results
-    from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
-    from tradita.scenarios.running.runner import Study
-
     study = Study(_scenario(source, settings, sheet, column))
     out = out or Path("results", study.scenario.name)
     with terminal.progress_bar(study.scenario.name, study.runs) as advance:
         fresh = study.to_folder(out, format, workers, scheduler, advance)
     results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)
-    if report:  # before printing, because a reader such as `head` may end the command
-        from tradita.reports.page import REPORT
-        from tradita.reports.runs import write_report
-
-        if fresh or not (out / REPORT).exists():
-            write_report(results, out)
+    # This comes before printing, because a reader such as `head` may end the command.
+    if report and (fresh or not (out / REPORT).exists()):
+        write_report(results, out)
     print_results(results)
     terminal.say(f"Tables: {out}")
     if report:
@@ -189,10 +192,6 @@ def speak(
     workers: Workers = None,
 ) -> None:
     """Print the first teacher's output distribution as CSV, with the kinds of error."""
-    from tradita import terminal
-    from tradita.language.support.files import already_exists, write_file
-    from tradita.scenarios.running import speak as speaking
-
     if exact and samples:
         raise TraditaError("give either --exact or --samples, not both")
     if plot and plot.suffix.casefold() not in (".png", ".pdf", ".svg"):
@@ -203,9 +202,6 @@ def speak(
     samples = None if exact else samples or 10_000
     table = speaking.speak(scenario, samples=samples, workers=workers)
     if plot:
-        from tradita.plots.papers import speed
-        from tradita.reports.page import finished, picture
-
         speeds = speaking.speak(scenario, samples=samples, t_steps=speaking.SPEEDS, workers=workers)
         write_file(plot, picture(finished(speed(speeds)), plot.suffix[1:].casefold()), force)
     terminal.write_csv(table)
@@ -241,12 +237,6 @@ def fit(
     workers: Workers = None,
 ) -> None:
     """Fit a grammar to counts by maximum likelihood, even through speech errors."""
-    from tradita import terminal
-    from tradita.reports import fits
-    from tradita.reports.page import check_folder
-    from tradita.scenarios.fitting import compare_fits
-    from tradita.scenarios.storage.saved_fit import FIT
-
     if folds is not None and not cross_validate:
         raise TraditaError("--folds is for --cross-validate")
     if out:
@@ -312,8 +302,6 @@ def typology(
     column: Column = None,
 ) -> None:
     """List every language that the constraints allow, and check the file's own winners."""
-    from tradita import typologies
-
     if winners and (sample or out):
         raise TraditaError("--winners lists no languages, so it takes neither --sample nor --out")
     _refuse_other_keys(settings, "language", "seed")
@@ -343,9 +331,6 @@ def replicate(
     scheduler: Scheduler = None,
 ) -> None:
     """Repeat a paper's experiment, and set the published values beside those obtained."""
-    from tradita import terminal
-    from tradita.reports import replications
-
     terminal.explain_waits()
     replications.replicate(
         paper,
@@ -368,11 +353,6 @@ def report(
     force: Force = False,
 ) -> None:
     """Draw the report of a run or a replication again, without running anything."""
-    from tradita import terminal
-    from tradita.reports import replications
-    from tradita.reports.runs import write_report
-    from tradita.scenarios.analysis.results import DRAWN_ROWS, Results
-
     if (folder / replications.COMPARISON).is_file():
         return terminal.say(f"Report: {replications.redraw(folder)}")
     results = Results.load(folder, None if everything else DRAWN_ROWS)
@@ -401,9 +381,6 @@ def inspect(
     ] = None,
 ) -> None:
     """Show what Tradita reads in a file, and what will matter in a simulation."""
-    from tradita import inspecting
-    from tradita.language.formats.table_header import NoHeaderError
-
     columns = _columns(column)
     options = {
         "frequencies": frequencies,
@@ -451,9 +428,6 @@ def convert(
     a_priori: APriori = None,
 ) -> None:
     """Write tableaux in another format, or a learned grammar for Praat or LaTeX."""
-    from tradita import terminal
-    from tradita.language.formats.writing import losses, write_language
-
     if (fitted := Path(source, "grammar.json")).is_file():  # the folder of a fit
         source = str(fitted)
     if Path(source).is_dir():
@@ -461,8 +435,6 @@ def convert(
             raise TraditaError(
                 "a results folder brings its own language, so give no file or column"
             )
-        from tradita.scenarios.analysis.export import learned_grammar
-        from tradita.scenarios.analysis.results import Results
 
         language = learned_grammar(Results.load(source), agent, replicate).as_language()
     else:
@@ -489,8 +461,6 @@ def serve(
     ] = True,
 ) -> None:
     """Watch a community in the browser, on 127.0.0.1."""
-    from tradita import serving, terminal
-
     terminal.explain_waits()
     serving.serve(source, port, open_browser)
 
@@ -498,10 +468,6 @@ def serve(
 @app.command("list")
 def list_scenarios() -> None:
     """List the built-in scenarios."""
-    import tomllib
-
-    from tradita.scenarios.catalogue import builtin_scenarios
-
     width = max(map(len, builtin_scenarios())) + 2
     for name, path in builtin_scenarios().items():
         print(f"{name:{width}}{tomllib.loads(path.read_text('utf-8'))['question']}")
@@ -510,9 +476,6 @@ def list_scenarios() -> None:
 @app.command()
 def new(name: Annotated[str, typer.Argument(help="A built-in scenario.")]) -> None:
     """Copy a built-in scenario to NAME.toml, with its comments, to edit."""
-    from tradita.language.support.files import write_file
-    from tradita.scenarios.catalogue import builtin_scenarios
-
     if name not in (builtin := builtin_scenarios()):
         raise unknown("built-in scenario", name, builtin)
     if (target := Path(f"{name}.toml")).exists():

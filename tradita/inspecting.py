@@ -8,6 +8,8 @@ from tradita.language.inspection import inspect_language
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, some
 from tradita.wording import counted
+lazy from tradita.environment.network.graph_files import read_graph
+lazy from tradita.environment.network.inspection import inspect_graph
 
 _SHOWN_EDGES = 20
 
@@ -35,9 +37,6 @@ def show_graph(
     as_json: bool, everything: bool,
 ) -> None:  # fmt: skip
     """`as_tableaux` is what went wrong when the file was tried as tableaux, if it was."""
-    from tradita.environment.network.graph_files import read_graph
-    from tradita.environment.network.inspection import inspect_graph
-
     try:
         graph = read_graph(file, directed, columns=columns or None)  # type: ignore[arg-type]
     except TraditaError as error:

@@ -10,11 +10,19 @@ from importlib.util import find_spec
 from typing import Annotated, Any
 
 from pydantic import Field
+lazy import uvicorn
+lazy from solara.server.starlette import app
+lazy from starlette.datastructures import Headers
+lazy from starlette.middleware.trustedhost import TrustedHostMiddleware
+lazy from starlette.websockets import WebSocketClose
 
 from tradita import terminal
 from tradita.language.support.arguments import checked
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.scenario import Source
+lazy from tradita.page import choices, served, stage
+lazy from tradita.page.choices import offered
+lazy from tradita.page.layout import Page
 
 HOST = "127.0.0.1"
 _SOLARA = {
@@ -30,7 +38,6 @@ _SOLARA = {
 def _require_viz() -> None:
     if not (find_spec("solara") and find_spec("altair")):
         raise TraditaError('the page needs Solara. In Tradita\'s folder: pip install ".[viz]"')
-    warnings.filterwarnings("ignore", ".*ComponentsView: `use_state`")  # about Mesa 3.3's own code
 
 
 @checked
@@ -52,8 +59,6 @@ def view(source: Source = "village", components: Sequence[Any] = ()) -> Any:
     >>> page = tradita.view("coda.csv")
     """
     _require_viz()
-    from tradita.page.choices import offered
-    from tradita.page.layout import Page
 
     return Page(offered(source), components)
 
@@ -83,9 +88,6 @@ def serve(
     _require_viz()
     os.environ.update(_SOLARA)
     warnings.filterwarnings("ignore", "Cookies with samesite")  # advice for embedded pages
-    import uvicorn
-
-    from tradita.page import choices, served, stage
 
     served.scenarios.update(choices.offered(source))
     # Mistakes show here and now, and the first tab need not wait for the kernels to compile.
@@ -95,8 +97,6 @@ def serve(
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise TraditaError(f"port {port}: {cause}. Choose another with --port") from None
-
-    from solara.server.starlette import app
 
     config = uvicorn.Config(_for_own_pages(app), log_level="warning", timeout_graceful_shutdown=1)
     terminal.say(f"Tradita is at http://{HOST}:{port}. Ctrl-C stops it.")
@@ -110,9 +110,6 @@ def serve(
 
 def _for_own_pages(app: Any) -> Any:
     """Any web page can call 127.0.0.1 through the user's browser, so admit only Tradita's own."""
-    from starlette.datastructures import Headers
-    from starlette.middleware.trustedhost import TrustedHostMiddleware
-    from starlette.websockets import WebSocketClose
 
     async def guarded(scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] == "websocket":

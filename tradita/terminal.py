@@ -8,19 +8,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
+lazy import pandas as pd
+lazy from numba.core import event
 
 from tradita.language.support.progress import PROGRESS
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from tradita.wording import Listing
+lazy from tradita.language.formats.delimited_text import shield
+lazy from tradita.wording import Listing, cell_text
 
 # Users' names are full of brackets and colons, so nothing is read as markup.
 _PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
@@ -54,7 +53,6 @@ class _Notes(logging.Handler):
 @cache
 def explain_waits() -> None:
     """Print the library's notes, and a word when kernels start to compile."""
-    from numba.core import event
 
     class Compiling(event.Listener):
         said = False
@@ -97,9 +95,7 @@ def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
         yield advance
 
 
-def show(listing: "Listing", most: int | None = 80) -> None:
-    from tradita.wording import cell_text
-
+def show(listing: Listing, most: int | None = 80) -> None:
     frame, console = listing.table, data_console()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in frame:
@@ -114,9 +110,7 @@ def show(listing: "Listing", most: int | None = 80) -> None:
         console.print(f"... and {len(frame) - most:,} more rows")
 
 
-def write_csv(frame: "pd.DataFrame") -> None:
-    from tradita.language.formats.delimited_text import shield
-
+def write_csv(frame: pd.DataFrame) -> None:
     names = {name: frame[name].map(shield) for name in ("input", "form")}
     sys.stdout.flush()
     sys.stdout.buffer.write(frame.assign(**names).to_csv(index=False, lineterminator="\n").encode())

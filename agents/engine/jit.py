@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -24,7 +24,6 @@ call_python, either, refer = lowering.call_python, lowering.either, lowering.ref
 Record = Any  # one element of a structured array; kernels change its fields in place
 # Numba gives a float for a signed plus an unsigned integer, so kernels convert first.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 try:
@@ -53,7 +52,7 @@ def _cache_folder() -> str | None:
     return str(folder)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code in the cache."""
     folder, usual = _cache_folder(), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder or usual
@@ -75,22 +74,22 @@ def direct(function: Any) -> Callable[..., Any]:
     return call
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that stays a call of its own, whatever its caller is."""
     return register_jitable(forceinline=False, **_ROUTINE)(function)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function into each of its callers."""
     return register_jitable(forceinline=True, **_ROUTINE)(function)
 
 
-def reduction(function: Function) -> Function:
+def reduction[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop over finite numbers whose order does not matter, so that it vectorises."""
     return register_jitable(forceinline=False, fastmath=True, **_ROUTINE)(function)
 
 
-def view(function: Function) -> Function:
+def view[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that returns a slice. Numba allows that only by pasting the body in."""
     return numba.njit(inline="always")(function)
 

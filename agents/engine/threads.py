@@ -64,7 +64,9 @@ class Threads:
             pool = _pool(self.workers, os.getpid())
             futures = []
             try:
-                futures += [pool.submit(task, part) for part in map(slice, ends, ends[1:])]
+                futures += [
+                    pool.submit(task, part) for part in map(slice, ends, ends[1:], strict=False)
+                ]
                 for future in futures:
                     wait_for_any([future])
                     future.result()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 import pandas as pd
+lazy from scipy.special import chdtrc
 
 from tradita.agents.engine.tableaux import lay_out
 from tradita.agents.fitting.corpus import fit_counts
@@ -82,8 +83,6 @@ def _likelihood_ratio(small: Fit, large: Fit) -> tuple[int, float, float]:
     Half of each of the two with the most degrees is exact for one added weight. For more it is an
     upper bound on p (Kodde & Palm 1986).
     """
-    from scipy.special import chdtrc
-
     added, gain = large.model.size - small.model.size, large.log_likelihood - small.log_likelihood
     if gain < 1e-6:
         return added, 0.0, 1.0
@@ -119,6 +118,6 @@ def _parts(counts: Counts, by: str, folds: int, rng: np.random.Generator) -> Ite
     refuse_above(10**9 - 1, available, "tokens to cross-validate")
     left = np.rint(counts.by_rate).astype(np.int64)
     for remaining in range(folds, 0, -1):
-        part = rng.multivariate_hypergeometric(left.ravel(), left.sum() // remaining)
+        part = rng.multivariate_hypergeometric(left.ravel(), int(left.sum()) // remaining)
         left = left - part.reshape(left.shape)
         yield part.reshape(left.shape)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import rel_entr
 
 from tradita.agents.engine.tableaux import lay_out
 from tradita.agents.fitting.certainty import IDLE, UNBOUNDED, UNIDENTIFIED, Certainty
@@ -123,8 +124,6 @@ class Fit:
     @cached_property
     def jsd(self) -> float:
         """The JSD in bits between the corpus and the fit's speech without its slips."""
-        from scipy.special import rel_entr
-
         counts, own = self.counts, self._prediction.chances
         observed = counts.tokens / np.maximum(counts.input_tokens, 1e-300)
         parts = rel_entr(observed, (observed + own) / 2) + rel_entr(own, (observed + own) / 2)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import Bounds, minimize
 
 from tradita.agents.engine.threads import HaltedError, Threads
 from tradita.agents.fitting.counts import Counts
@@ -127,7 +128,6 @@ class Model:
 
         The objective should fall by about 1/2 for one of a rank's `units`.
         """
-        from scipy.optimize import Bounds, minimize
 
         def loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
             ranks = start + units * steps

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tradita.agents.engine.jit import Function, inline, routine
+from tradita.agents.engine.jit import inline, routine
 from tradita.agents.engine.streams import below
 
 ALL = -math.inf  # a value that every constraint stands above
@@ -70,7 +70,9 @@ class Rule(NamedTuple):
 RULES: dict[str, Rule] = {}
 
 
-def rule(name: str, **declared: Any) -> Callable[[Function], Function]:
+def rule[Function: Callable[..., Any]](
+    name: str, **declared: Any
+) -> Callable[[Function], Function]:
     """Compile a function, and offer it to scenarios under this name. See `Rule` for the rest."""
 
     def register(function: Function) -> Function:

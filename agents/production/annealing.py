@@ -42,7 +42,7 @@ class Step(NamedTuple):
     t: float
 
 
-def walk(landscape: "Landscape", schedule: Schedule, rng: Random) -> Iterator[Step]:
+def walk(landscape: Landscape, schedule: Schedule, rng: Random) -> Iterator[Step]:
     """Give each place on which the walker stands. The last one's candidate is the output."""
     t_step = rng.choices(schedule.speeds, [speed.share for speed in schedule.speeds])[0].t_step
     here = rng.choices(range(len(landscape.start)), landscape.start)[0]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import Bounds, LinearConstraint, milp
+lazy from scipy.sparse import csr_array, eye_array, hstack
 
 from tradita.agents.typology.options import options_of
 from tradita.agents.typology.rankings import unmet_rows
@@ -72,9 +74,6 @@ def _fewest_rows(table: np.ndarray, counts: np.ndarray, theory: str) -> tuple[np
     Rows conflict if some mixture of them leaves no constraint in favour of the winners. In OT that
     is any set in which each W has an L in its column. Under weights the amounts matter too.
     """
-    from scipy.optimize import Bounds, LinearConstraint, milp
-    from scipy.sparse import csr_array, eye_array, hstack
-
     size, each = len(table), eye_array(len(table), format="csr")
     if theory == "ot":  # further variables say which constraints have an L among the rows
         rows, columns = np.nonzero(table > 0)

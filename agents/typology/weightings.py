@@ -1,6 +1,7 @@
 """Which choices of winners some weights give, by linear programming."""
 
 import numpy as np
+lazy from scipy.optimize import Bounds, LinearConstraint, milp
 
 from tradita.agents.typology.options import Options
 from tradita.agents.typology.rankings import unmet_rows
@@ -10,8 +11,6 @@ State = tuple[np.ndarray, int]
 
 def least_weights(advantages: np.ndarray) -> np.ndarray | None:
     """Find weights of 1 or more, least in sum, that give each row a margin of 1; or None."""
-    from scipy.optimize import Bounds, LinearConstraint, milp
-
     ones = np.ones(advantages.shape[1])
     if not len(advantages):
         return ones

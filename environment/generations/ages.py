@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import dijkstra
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.alias_tables import AliasTables, alias_tables
@@ -159,9 +161,6 @@ def _counterparts(batch: ReplicateBatch, role: np.ndarray) -> np.ndarray:
 
     Places that are equally near take turns. So do all of the role, for a place that none reaches.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
     rows, size = batch.rows, len(batch.rows)
     models = rows[role].reshape(len(batch.keys), -1)
     turn = _turns(batch.replicate_of * 2 + role)

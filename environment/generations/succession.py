@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array, diags_array
+lazy from scipy.sparse.csgraph import dijkstra
 
 from tradita.agents.engine import streams
 from tradita.environment.batch import ReplicateBatch
@@ -41,9 +43,6 @@ def succession_of(batch: ReplicateBatch) -> Succession:
 
 def _nearest_children(batch: ReplicateBatch, teachers: np.ndarray) -> Succession:
     """Step from each teacher towards the nearest children, choosing edges by their weights."""
-    from scipy.sparse import csr_array, diags_array
-    from scipy.sparse.csgraph import dijkstra
-
     size, children = len(batch.rows), np.flatnonzero(~batch.founding_place & ~batch.hears_nobody)
     one, other = (
         np.append(batch.speakers, batch.listeners),

@@ -22,7 +22,7 @@ class Observation(NamedTuple):
     ranks: np.ndarray
     error_rates: np.ndarray
     floors: np.ndarray
-    divergences: dict["Divergence", np.ndarray]
+    divergences: dict[Divergence, np.ndarray]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import (
@@ -133,8 +134,6 @@ def _estimates(
     batch: ReplicateBatch, sides: dict[int, Side]
 ) -> Iterator[tuple[slice, dict[int, _Mixed]]]:
     """Estimate what each side says, for a few of the taught inputs at a time."""
-    from scipy.sparse import csr_array
-
     size, members, which = len(batch.population.traits), {}, {}
     for name, side in sides.items():
         distinct, which[name] = np.unique(side.which, return_inverse=True)

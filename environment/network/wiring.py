@@ -9,6 +9,8 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +24,7 @@ class Wiring:
     homes: np.ndarray | None = None  # each place's community, from 1, in a graph that has them
 
     @classmethod
-    def of(cls, graph: nx.Graph, homes: np.ndarray | None = None) -> "Wiring":
+    def of(cls, graph: nx.Graph, homes: np.ndarray | None = None) -> Wiring:
         index = {node: k for k, node in enumerate(graph)}
         edges = [edge for edge in graph.edges(data="weight", default=1) if edge[0] != edge[1]]
         table = np.array([(index[u], index[v], float(w)) for u, v, w in edges]).reshape(-1, 3)
@@ -33,7 +35,7 @@ class Wiring:
         speakers, listeners = table[:, :2].T.astype(int)
         return cls(list(graph), speakers, listeners, table[:, 2], homes)
 
-    def among(self, places: np.ndarray) -> "Wiring":
+    def among(self, places: np.ndarray) -> Wiring:
         """Keep only these places and their edges, and number them in this order."""
         if np.array_equal(places, np.arange(len(self.nodes))):
             return self
@@ -48,11 +50,11 @@ class Wiring:
             None if self.homes is None else self.homes[places],
         )
 
-    def only(self, edges: np.ndarray | slice) -> "Wiring":
+    def only(self, edges: np.ndarray | slice) -> Wiring:
         speakers, listeners = self.speakers[edges], self.listeners[edges]
         return replace(self, speakers=speakers, listeners=listeners, weights=self.weights[edges])
 
-    def with_edges(self, speakers: np.ndarray, listeners: np.ndarray, weights: Any) -> "Wiring":
+    def with_edges(self, speakers: np.ndarray, listeners: np.ndarray, weights: Any) -> Wiring:
         return replace(
             self,
             speakers=np.concatenate([self.speakers, speakers]),
@@ -60,7 +62,7 @@ class Wiring:
             weights=np.concatenate([self.weights, np.broadcast_to(weights, len(speakers))]),
         )
 
-    def joined(self, one: np.ndarray, other: np.ndarray, weight: float = 1.0) -> "Wiring":
+    def joined(self, one: np.ndarray, other: np.ndarray, weight: float = 1.0) -> Wiring:
         """Add edges both ways."""
         return self.with_edges(np.append(one, other), np.append(other, one), weight)
 
@@ -89,8 +91,5 @@ class Wiring:
 
 def connected_parts(size: int, speakers: np.ndarray, listeners: np.ndarray) -> np.ndarray:
     """Number the parts of a graph that no edge joins, in either direction."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     links = coo_array((np.ones(len(speakers)), (speakers, listeners)), shape=(size, size))
     return connected_components(links, directed=False)[1].astype(np.int64)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+lazy import openpyxl
+
 from tradita.language.formats.delimited_text import Row, split_text, tidy_rows
 from tradita.language.support.errors import TraditaError, refuse_above, unknown
 from tradita.language.support.files import MAX_FILE_BYTES, decode
@@ -54,8 +56,6 @@ def choose_sheet(
 
 
 def _sheets(data: bytes) -> Mapping[str, Callable[[], list[Row]]]:
-    import openpyxl
-
     with _damage_reported():
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
         refuse_above(4 * MAX_FILE_BYTES, unpacked, "bytes in the unpacked workbook")
@@ -73,5 +73,5 @@ def _sheets(data: bytes) -> Mapping[str, Callable[[], list[Row]]]:
 def _damage_reported() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError):
+    except zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError:
         raise TraditaError("this is not an .xlsx workbook. Save it as .xlsx or CSV") from None

@@ -3,25 +3,25 @@
 import inspect
 import os
 import reprlib
+from annotationlib import Format
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Annotated, Any, TypeVar, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.sections import possible_path
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Replicate = Annotated[int, Field(ge=1, lt=2**31)]
 FilePath = Annotated[str | os.PathLike, AfterValidator(possible_path)]
 
 
-def checked(function: Function) -> Function:
+def checked[Function: Callable[..., Any]](function: Function) -> Function:
     """Hold each argument to its annotation. Harmless conversions are made, as of 1e4 to 10000."""
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
     hints = cache(lambda: get_type_hints(function, include_extras=True))
 
     @wraps(function)

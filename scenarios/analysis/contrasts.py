@@ -27,7 +27,7 @@ def _rows(
     others = [key for key in swept if key != asked.key]
     for labels, part in by_cell(outcomes, others):
         cells = {level: cell for (level,), cell in by_cell(part, [asked.key])}
-        where = ", ".join(map(_in_words, others, labels))
+        where = ", ".join(map(_in_words, others, labels, strict=True))
         for one, other in asked.pairs(list(cells)):
             for measure in measures:
                 a, b = cells[one], cells[other]

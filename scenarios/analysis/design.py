@@ -72,7 +72,7 @@ class Design:
         self.cells = cells
 
     @classmethod
-    def of_table(cls, table: pd.DataFrame, swept: Sequence[str]) -> "Design":
+    def of_table(cls, table: pd.DataFrame, swept: Sequence[str]) -> Design:
         cells: dict[tuple, Settings] = {}
         rows = table[[*swept, "section", "group", "key", "value"]].fillna({"group": ""})
         for *labels, section, group, key, value in rows.itertuples(index=False):
@@ -81,7 +81,7 @@ class Design:
         return cls(cells)
 
     @classmethod
-    def of_scenario(cls, settings: Mapping[str, Any], labels: Sequence[tuple]) -> "Design":
+    def of_scenario(cls, settings: Mapping[str, Any], labels: Sequence[tuple]) -> Design:
         """For a folder of format 1: what its scenario says of every cell."""
         changed = [settings.get("sweep", {}), *settings.get("conditions", [])]
         varied = {part for keys in changed for key in flatten(keys) for part in key.split(".")}

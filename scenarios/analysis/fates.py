@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import stdtrit
 
 from tradita.environment.measures.catalogue import START
 from tradita.language.support.errors import TraditaError
@@ -41,8 +42,6 @@ def _with_interval(name: str, share: np.ndarray, n: float) -> dict[str, np.ndarr
 
 def _share_of_all(by_replicate: np.ndarray, starts: int) -> dict[str, np.ndarray]:
     """A replicate's chains share their random numbers, so the replicate is the unit."""
-    from scipy.special import stdtrit
-
     n, share = len(by_replicate), by_replicate.mean(axis=0)
     half = (
         stdtrit(n - 1, 0.975) * by_replicate.std(axis=0, ddof=1) / np.sqrt(n) if n > 1 else np.nan

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 import pandas as pd
+lazy from scipy.special import ndtr, stdtrit
 
 from tradita.agents.settings import GRAMMAR_KEYS
 from tradita.environment.change.events import SCRIPT
@@ -69,8 +70,6 @@ def held(points: Any) -> Any:
 
 def _with_interval(runs: pd.DataFrame) -> pd.DataFrame:
     """Give the mean of each row over its columns, with Student's 95% interval."""
-    from scipy.special import stdtrit
-
     mean, half = runs.mean(axis=1), stdtrit(runs.shape[1] - 1, 0.975) * runs.sem(axis=1)
     return pd.DataFrame({"mean": mean, "low": mean - half, "high": mean + half})
 
@@ -118,8 +117,6 @@ class Learned(NamedTuple):
 
     def dominations(self) -> nx.DiGraph:
         """Join A to B where A outranks B reliably, over the learners and their evaluation noise."""
-        from scipy.special import ndtr
-
         noise = self.settings["noise"]
         names = self.ranks.mean().sort_values(ascending=False, kind="stable").index
         ranks = self.ranks[names].to_numpy()[:: -(-len(self.ranks) // _MOST_JUDGED)]

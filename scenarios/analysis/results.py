@@ -108,7 +108,7 @@ class Results:
 
     @classmethod
     @checked
-    def load(cls, folder: FilePath, most_rows: Count | None = None) -> "Results":
+    def load(cls, folder: FilePath, most_rows: Count | None = None) -> Results:
         """Open a results folder. This runs none of the code in it.
 
         Parameters
@@ -262,7 +262,7 @@ class Results:
         for column, value in where.items():
             try:
                 table = table.filter(pc.field(column) == value)
-            except (pa.ArrowException, TypeError, OverflowError):
+            except pa.ArrowException, TypeError, OverflowError:
                 raise TraditaError(f"{column} cannot be {reprlib.repr(value)}") from None
         table = table.select(columns or table.column_names)
         frame = table.cast(plain(table.schema)).to_pandas()

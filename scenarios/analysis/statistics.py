@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
+lazy from scipy.special import stdtr, stdtrit
 
 from tradita.environment.measures.catalogue import FACTS_OF_A_RUN, MEASURES, OUTCOMES, START, TIMES
 
@@ -49,7 +51,6 @@ def describe(values: np.ndarray) -> dict[str, float]:
     if len(values) > 1 and not np.ptp(values):
         found |= dict.fromkeys(("mean_low", "mean_high", "median_low", "median_high"), values[0])
     elif len(values) > 1:
-        from scipy import stats
 
         def both(sample: np.ndarray, axis: int) -> np.ndarray:
             return np.stack([sample.mean(axis), np.median(sample, axis)])
@@ -67,8 +68,6 @@ def survival(
     times: np.ndarray, converged: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Kaplan-Meier: each time, the share not yet converged after it, and Greenwood's 95% band."""
-    from scipy import stats
-
     curve = stats.ecdf(stats.CensoredData.right_censored(times, ~converged)).sf
     with warnings.catch_warnings(action="ignore"):  # the band is undefined once nobody is left
         low, high = (np.nan_to_num(side.probabilities) for side in curve.confidence_interval())
@@ -138,8 +137,6 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
 
 def t_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
     """Test the mean difference. A test of ranks would take a skewed error for a difference."""
-    from scipy.special import stdtr, stdtrit
-
     change = b[measure].to_numpy(float) - a[measure].to_numpy(float)
     change = np.where(abs(change) < _ROUNDING, 0, change)[~np.isnan(change)]
     n, higher, lower = len(change), int((change > 0).sum()), int((change < 0).sum())
@@ -155,8 +152,6 @@ def t_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
 
 def _sign_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
     """Compare censored times. A pair is usable only if the earlier of its times was really seen."""
-    from scipy import stats
-
     change = b[measure].to_numpy(float) - a[measure].to_numpy(float)
     seen_a, seen_b = a["converged"].to_numpy(), b["converged"].to_numpy()
     higher = int((seen_a & ((change > 0) | ((change == 0) & ~seen_b))).sum())

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
+lazy from scipy.special import entr
 
 from tradita.agents.engine import streams
 from tradita.agents.production.error_kinds import BY_KIND, FAST_SPEECH, IRREGULAR
@@ -19,8 +21,6 @@ HARDEST, _SAMPLE = 0.2, 2000
 
 def properties_of_targets(batch: ReplicateBatch) -> dict[str, np.ndarray]:
     """Average each property over each replicate's founders, and over the inputs by frequency."""
-    from scipy.special import entr
-
     population, rows = batch.population, batch.founders
     inputs = batch.taught[batch.replicate_of_any[rows]]
     keys = streams.key(population.keys[rows], streams.FORMS, 0)
@@ -52,8 +52,6 @@ def hard_targets(
 
 def _hardest_and_others(difficulty: pd.Series, properties: pd.DataFrame) -> pd.DataFrame:
     """Use Welch's test. A rank correlation would be swayed by the many tiny, equally easy JSDs."""
-    from scipy import stats
-
     # Exact values that should be equal differ by rounding, which must not pass for an order.
     properties, difficulty = properties.round(9), difficulty.round(9)
     hard, rows = difficulty > difficulty.quantile(1 - HARDEST), []

@@ -10,6 +10,8 @@ from importlib.metadata import version
 from itertools import islice
 from typing import Any
 
+lazy import cloudpickle
+
 from tradita.agents.engine.threads import Threads, wait_for_any
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.cells import Cell
@@ -105,8 +107,6 @@ def run_on_cluster(
 
 def _pack(cells: Sequence[Cell]) -> bytes:
     """Pickle the cells, with the code of any plugin that is not an installed package."""
-    import cloudpickle
-
     plugins: list[Any] = [plugin for cell in cells for plugin in cell.plan.plugins]
     plugins += [cell.plan.setup.language.python for cell in cells]
     names = {getattr(plugin, "__module__", "") for plugin in plugins if callable(plugin)}
@@ -126,8 +126,6 @@ def _pack(cells: Sequence[Cell]) -> bytes:
 
 @lru_cache(maxsize=1)
 def _unpack(study: bytes) -> list[Cell]:
-    import cloudpickle
-
     return cloudpickle.loads(study)
 
 

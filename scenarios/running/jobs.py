@@ -15,6 +15,7 @@ from tradita.language.language import Language
 from tradita.scenarios.analysis.design import design_table
 from tradita.scenarios.analysis.outcomes import outcomes
 from tradita.scenarios.cells import Cell
+lazy from tradita.environment.community import Community
 
 Tables = dict[str, pa.Table]
 TABLES = (*LINES, "design", "corpus", "fitted", "typology", "network", "outcomes")
@@ -36,7 +37,7 @@ def split(cells: Sequence[Cell], replicates: int) -> list[Job]:
     for c, cell in enumerate(cells):
         parts = -(-replicates // _batch_size(cell.plan))
         ends = [1 + replicates * part // parts for part in range(parts + 1)]
-        for part in map(range, ends, ends[1:]):
+        for part in map(range, ends, ends[1:], strict=False):
             jobs.append(Job(len(jobs), c, part))
     return jobs
 
@@ -69,8 +70,6 @@ def run_job(
     """`progress` is told of each further share of a replicate that is done."""
     plan = cell.plan
     if plan.needs_mesa_agents:
-        from tradita.environment.community import Community
-
         model = Community(plan, replicate=replicates[0], workers=threads)
         simulation, step = model.simulation, model.step
     else:

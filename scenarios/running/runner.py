@@ -190,7 +190,7 @@ def run(
     return Results.load(out)
 
 
-def results_of(model: "Community") -> Results:
+def results_of(model: Community) -> Results:
     """Return the tables of a model that was stepped by hand, as far as it has come.
 
     Parameters

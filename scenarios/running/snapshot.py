@@ -129,7 +129,7 @@ def _merge(base: Any, over: Any) -> Any:
     if isinstance(base, Mapping) and isinstance(over, Mapping):
         return {**base, **{key: _merge(base.get(key), value) for key, value in over.items()}}
     if isinstance(base, list) and base and isinstance(base[0], dict) and len(base) == len(over):
-        return list(map(_merge, base, over))
+        return list(map(_merge, base, over, strict=True))
     return over
 
 
@@ -137,7 +137,7 @@ def _source_of(plugin: Any) -> Path | None:
     """The file that defines a function or a class at its top level, if there is one."""
     try:
         path = Path(inspect.getsourcefile(plugin) or "")
-    except (TypeError, OSError):
+    except TypeError, OSError:
         return None
     return path if path.is_file() and getattr(plugin, "__qualname__", "").isidentifier() else None
 

@@ -16,6 +16,7 @@ from tradita.environment.plan import Plan
 from tradita.language.support.arguments import Count, checked
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.scenario import Source, as_scenario
+lazy from tradita.environment.community import Community
 
 SPEEDS = [3, 1.5, 1, 0.5, 0.3, 0.1, 0.03, 0.01]
 
@@ -73,8 +74,6 @@ def _first_teachers_speech(plan: Plan, samples: int | None, workers: int | None)
         language = replace(language, tableaux=(language.tableaux[plan.drawn_inputs(first)[0]],))
     # A subclass needs its model, and a saved grammar that goes by node needs the seating.
     if group.agent_class or (group.saved and group.saved.nodes):
-        from tradita.environment.community import Community
-
         teacher = next(iter(Community(plan, workers=workers).agents))
         said = (teacher.distribution(word, samples=samples) for word in language.inputs)
         return pd.concat(said, ignore_index=True)

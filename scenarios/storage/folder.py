@@ -33,7 +33,7 @@ class Folder:
         try:
             with zipfile.ZipFile(self._part(job)) as archive:
                 return "outcomes" in archive.namelist() and archive.testzip() is None
-        except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        except OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile:
             return False
 
     def write_part(self, job: int, tables: Mapping[str, pa.Table]) -> None:

@@ -71,7 +71,7 @@ class Manifest:
             temporary.write_text(self.as_json(), "utf-8")
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path) -> Manifest:
         with at(folder):
             try:
                 fields = json.loads((folder / MANIFEST).read_bytes())
@@ -92,7 +92,7 @@ class Manifest:
                 raise TraditaError(f"{MANIFEST} is damaged ({error})") from None
 
     @classmethod
-    def read_complete(cls, folder: Path) -> "Manifest":
+    def read_complete(cls, folder: Path) -> Manifest:
         manifest = cls.read(folder)
         if not manifest.complete:
             raise TraditaError(

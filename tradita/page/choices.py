@@ -89,7 +89,7 @@ class Choice:
         self.controls: list[Control] = list(controls(self.plan, case.plan))
 
     @classmethod
-    def opening(cls, scenarios: Mapping[str, Scenario], name: str) -> "Choice":
+    def opening(cls, scenarios: Mapping[str, Scenario], name: str) -> Choice:
         seed = {"seed": OPENING_SEEDS[name]} if name in OPENING_SEEDS else {}
         return cls(Case(scenarios, name, None), seed)
 

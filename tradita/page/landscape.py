@@ -142,7 +142,7 @@ class Walk:
                 label(self.name(c), 20, 1), at[c], offset, textcoords="offset points", ha="center",
                 fontsize=8.5, zorder=6, bbox={"color": "white", "alpha": 0.7, "pad": 0.5},
             )  # fmt: skip
-        top = max(self.heights.max(), 1)
+        top = max(int(self.heights.max()), 1)
         axes.set(
             xlim=(-0.08 * len(at), 1.08 * len(at) - 1),
             ylim=(-0.12 * top, 1.16 * top),

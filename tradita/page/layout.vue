@@ -152,7 +152,7 @@ module.exports = {
       return entry && entry.until > this.frame.done ? entry.text : inForce;
     },
     keep(key, event, until) {
-      this.$set(this.entries, key, { text: event.target.value, until });
+      this.entries = { ...this.entries, [key]: { text: event.target.value, until } };
     },
     enter(key, event, ...command) {
       this.send(...command);

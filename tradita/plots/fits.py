@@ -30,7 +30,7 @@ def label_misses(axes: Axes, table: pd.DataFrame, most: int = MOST_LABELS) -> No
     misses = table.assign(miss=table["observed"] - table["model"]).query("miss > @_MISS")
     worst = misses.sort_values("miss", ascending=False).drop_duplicates("input")
     worst = worst.head(most).sort_values(["model", "observed"], ascending=[True, False])
-    names = labels(map(variant_name, worst["input"], worst["form"]), 32)
+    names = labels(map(variant_name, worst["input"], worst["form"], strict=True), 32)
     axes.set(xlim=(-0.04, 1.55), xticks=np.linspace(0, 1, 6))
     axes.spines["bottom"].set_bounds(-0.04, 1.04)
     axes.grid(False)

@@ -149,7 +149,7 @@ def transitions(learners: Learners) -> Plot | None:
         style.draw_grid(axes, matrix.to_numpy(), texts.to_numpy(), cmap="Blues", vmin=0, vmax=1)
         axes.set_xticks(range(matrix.shape[1]), matrix.columns)
         axes.set_title(title, fontsize=8)
-    rows = list(map("{}  {}".format, labels(differing_parts(names), 36), numbers))
+    rows = list(map("{}  {}".format, labels(differing_parts(names), 36), numbers, strict=True))
     for axes in grid:
         axes.set_yticks(range(len(names)), rows, fontsize=7)
     checks = (

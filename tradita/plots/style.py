@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,6 @@ SHADES = "viridis_r"
 WIDTH = 7.2  # inches
 MOST_PANELS, MOST_SERIES = 16, 9
 _MOST_SIDE_BY_SIDE = 6  # the levels of a key that are drawn in one panel, if there is a choice
-T = TypeVar("T")
 
 
 class Plot(NamedTuple):
@@ -63,7 +62,7 @@ def stroke(k: int, points: int, **changes: Any) -> dict[str, Any]:
     } | changes
 
 
-def picked(items: Sequence[T], most: int, what: str) -> tuple[list[T], str]:
+def picked[T](items: Sequence[T], most: int, what: str) -> tuple[list[T], str]:
     """Take as many evenly spaced items as can be told apart, and say so if that is not all."""
     if len(items) <= most:
         return list(items), ""
@@ -71,7 +70,7 @@ def picked(items: Sequence[T], most: int, what: str) -> tuple[list[T], str]:
     return [items[k] for k in places], f"{most} of {len(items):,} {what} are drawn. "
 
 
-def foremost(items: Sequence[T], most: int, what: str, why: str) -> tuple[list[T], str]:
+def foremost[T](items: Sequence[T], most: int, what: str, why: str) -> tuple[list[T], str]:
     note = f"{most} of {len(items):,} {what} are drawn: {why}. "
     return list(items[:most]), note * (len(items) > most)
 

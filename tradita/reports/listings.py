@@ -19,7 +19,7 @@ def typology_listings(results: Results) -> list[Listing]:
     for name in "first_step", "stability", "share":
         ends = table.pop(f"{name}_low") if f"{name}_low" in table else table[name] * np.nan
         highs = table.pop(f"{name}_high") if f"{name}_high" in table else ends
-        table[name] = list(map(_share_with_interval, table[name], ends, highs))
+        table[name] = list(map(_share_with_interval, table[name], ends, highs, strict=True))
     listings = [
         Listing(
             table,
@@ -131,7 +131,9 @@ def measure_listings(results: Results) -> list[Listing]:
         if measure in TIMES:
             table = _beyond(results, table, measure, ["centre"])
         elif not results.swept:
-            table["centre"] = list(map(with_interval, table["centre"], table["low"], table["high"]))
+            table["centre"] = list(
+                map(with_interval, table["centre"], table["low"], table["high"], strict=True)
+            )
         else:
             table["centre"] = table["centre"].round(3)
         columns[measure] = table.set_index(results.swept or np.zeros(1))["centre"]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+lazy from scipy.special import ndtri
 
 from tradita import terminal
 from tradita.language.support.errors import TraditaError, at, unknown
@@ -132,8 +133,6 @@ def _boersma_levelt_findings(comparison: pd.DataFrame) -> tuple[list[str], list[
 
 
 def _biro_findings(tables: Tables, runs: int) -> tuple[list[str], list[str]]:
-    from scipy.special import ndtri
-
     medians, tests = tables["comparison"].query("statistic == 'median'"), tables["conclusions"]
     ratios = (medians["obtained"] / medians["published"]).dropna()
     near = f"{(abs(ratios - 1) <= 0.1).sum()} of the 24 medians are within 10% of the poster's."

@@ -7,6 +7,7 @@ That gives a smooth likelihood, which is climbed as far as it can be trusted. Th
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import csr_array
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import CURRENT, AgentArrays
@@ -47,8 +48,6 @@ class _Sample:
     def __init__(
         self, model: Model, counts: Counts, ranks: np.ndarray, size: int, rng: np.random.Generator
     ) -> None:
-        from scipy.sparse import csr_array
-
         self.model, self.counts, self.ranks = model, counts, ranks
         half = rng.standard_normal((size // 2, model.size))
         self.noise = np.stack([half, -half], axis=1).reshape(size, -1)  # in opposite pairs
@@ -104,8 +103,6 @@ class _Sample:
         return damped + _DAMPING * float(step @ step) / 2
 
     def predict(self) -> Prediction:
-        from scipy.sparse import csr_array
-
         size, slopes = len(self.pattern), []
         for half in np.split(np.arange(size), 2):
             members = csr_array(

@@ -52,10 +52,7 @@ def test_each_row_of_batch_run_is_of_the_moment_that_it_names(every):
 
 
 def test_batch_run_repeats_differ_by_rng_and_otherwise_keep_the_seed():
-    seeds = [1, 2, 3]
-    newer = tuple(map(int, mesa.__version__.split(".")[:2])) >= (3, 4)
-    parameters, options = ({}, {"rng": seeds}) if newer else ({"rng": seeds}, {})
-    rows = batch_run({"scenario": SMALL, **parameters}, **options)
+    rows = batch_run({"scenario": SMALL}, rng=[1, 2, 3])
     assert rows["mean_jsd"].nunique() == 3
     assert set(batch_run({"scenario": SMALL})["mean_jsd"]) == set(
         rows.query("rng == 1")["mean_jsd"]
