@@ -196,7 +196,7 @@ class Speaker(mesa.Agent):
         Examples
         --------
         >>> model = tradita.Community(tradita.Scenario(language="dutch-syllables"))
-        >>> model.agents_by_type[tradita.Teacher][0].speak("CVC")
+        >>> model.agents_by_type[tradita.Teacher].to_list()[0].speak("CVC")
         'CVC'
         """
         population = self._population
@@ -222,7 +222,7 @@ class Speaker(mesa.Agent):
         --------
         >>> children = {"ranks": {"Faith": 0}}
         >>> scenario = tradita.Scenario(language="dutch-syllables", children=children)
-        >>> child = tradita.Community(scenario).agents_by_type[tradita.Child][0]
+        >>> child = tradita.Community(scenario).agents_by_type[tradita.Child].to_list()[0]
         >>> child.hear("CVC", "CVC"), child.last_update.own, child.ranks["Faith"]
         (True, 'CV', 0.1)
         """
@@ -253,7 +253,7 @@ class Speaker(mesa.Agent):
         Examples
         --------
         >>> scenario = tradita.Scenario(language="irregular", teachers={"noise": 0, "slip": 0.2})
-        >>> teacher = tradita.Community(scenario).agents_by_type[tradita.Teacher][0]
+        >>> teacher = tradita.Community(scenario).agents_by_type[tradita.Teacher].to_list()[0]
         >>> teacher.distribution()["probability"].tolist()
         [0.8, 0.1, 0.1]
         """
@@ -326,7 +326,7 @@ class Child(Speaker):
     --------
     >>> model = tradita.Community(tradita.Scenario(language="dutch-syllables", utterances=50))
     >>> model.step()
-    >>> child = model.agents_by_type[tradita.Child][0]
+    >>> child = model.agents_by_type[tradita.Child].to_list()[0]
     >>> child.heard, child.jsd < 1
     (50, True)
     >>> tradita.Child(model, node="Bo", plasticity=0.5).plasticity

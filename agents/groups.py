@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import is_jitted
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import PLUGIN, PRODUCTIONS, RARER_KIND, TRAITS
@@ -68,6 +69,11 @@ class ResolvedGroup:
     @property
     def has_plugins(self) -> bool:
         return any(map(callable, (self.rule, self.production, self.agent_class)))
+
+    @property
+    def runs_python(self) -> bool:
+        own = self.rule, self.production, self.agent_class
+        return any(map(callable, own[is_jitted(self.rule) :]))
 
     def starting_ranks(self, keys: np.ndarray, replicates: Any, members: Any) -> np.ndarray:
         """Give newborns their ranks, by their keys or by their positions in a saved population."""

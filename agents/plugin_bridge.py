@@ -14,6 +14,7 @@ from tradita.agents.engine.scratch import new_scratch
 from tradita.agents.engine.streams import ASKED
 from tradita.agents.engine.tableaux import lay_out
 from tradita.agents.groups import ResolvedGroup
+from tradita.agents.learning.compiled_rules import address_of
 from tradita.agents.learning.hearing import hear_once
 from tradita.agents.learning.rules import Update
 from tradita.agents.production.speaking import speak_once
@@ -51,7 +52,8 @@ class PluginBridge:
         self._error: BaseException | None = None
         self._callback = _Callback(self._call) if any(g.has_plugins for g in groups) else None
         address = ctypes.cast(self._callback, ctypes.c_void_p).value if self._callback else 0
-        self.scratch = new_scratch(self._tableaux, halt, address or 0)
+        rules = np.array([address_of(group.rule) for group in groups], dtype=np.int64)
+        self.scratch = new_scratch(self._tableaux, halt, address or 0, rules)
         self._speaker = self.scratch.speaker
         self._message = self._speaker.mailbox.message[0]
         self._speak_once, self._hear_once = direct(speak_once), direct(hear_once)
@@ -136,7 +138,8 @@ class PluginBridge:
             not agent["ordinal"],
             agent["exponential"] and not agent["probabilistic"],
         )
-        if self._groups[agent["group"]].rule(update) is not None:
+        rule = self._groups[agent["group"]].rule
+        if getattr(rule, "py_func", rule)(update) is not None:
             raise TraditaError("a rule must change update.ranks in place, and return nothing")
         if not math.isfinite(ranks.sum()):
             raise TraditaError("the rule made a rank infinite or NaN")

@@ -130,8 +130,10 @@ class Population:
             self.share(heard_inputs=np.zeros((len(self.keys), len(self.language.inputs))))
         if templates["counts_forms"].any() and not self.heard_forms.shape[1]:
             self.share(heard_forms=np.zeros((len(self.keys), len(self.tableaux.forms))))
-        if any(group.has_plugins for group in groups):
-            self._bridges, self.threads = {}, Threads(1, self.threads.halt)  # Python takes turns
+        if any(group.has_plugins for group in self.groups):
+            self._bridges = {}  # each holds the groups' compiled rules
+        if any(group.runs_python for group in groups):
+            self.threads = Threads(1, self.threads.halt)  # Python takes turns
         walks = templates["t_steps"] * (templates["production"] == ANNEALING)
         size = len(self.tableaux.candidates) / len(self.tableaux.inputs)
         self._effort = max(self._effort, 1 + size / 20 + 2.0 * float(walks.max()))

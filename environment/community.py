@@ -232,7 +232,7 @@ class Community(mesa.Model):
         >>> model = tradita.Community("village")
         >>> model.set({"utterances": 10, "children.plasticity": 1})
         >>> model.step()
-        >>> child = model.agents_by_type[tradita.Child][0]
+        >>> child = model.agents_by_type[tradita.Child].to_list()[0]
         >>> child.heard, child.plasticity
         (10, 1.0)
         """
@@ -283,7 +283,7 @@ class Community(mesa.Model):
         Examples
         --------
         >>> model = tradita.Community("village")
-        >>> model.agents_by_type[tradita.Child][0].remove()
+        >>> model.agents_by_type[tradita.Child].to_list()[0].remove()
         >>> len(model.agents)
         23
         """

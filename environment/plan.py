@@ -25,11 +25,10 @@ from tradita.environment.change.roster import Roster
 from tradita.environment.draws import REST, TARGET, replicate_keys
 from tradita.environment.network import graphs, seating
 from tradita.environment.network.edges import weighted
-from tradita.environment.network.graph_files import read_graph
 from tradita.environment.network.membership import Member, fit_to_graph, named_groups
 from tradita.environment.network.wiring import Wiring
 from tradita.environment.saved_grammars import SavedGrammars
-from tradita.environment.settings import DRAWN_KINDS, EdgeColumns, FromTypology, Setup
+from tradita.environment.settings import DRAWN_KINDS, EdgeColumns, FromTypology, Network, Setup
 from tradita.language.language import Language
 from tradita.language.support.errors import TraditaError, at, refuse_above
 from tradita.language.support.plugins import load_plugin
@@ -161,6 +160,11 @@ class Plan:
         return list(filter(callable, [*parts, *self.own_measures.values()]))
 
     @property
+    def runs_python(self) -> bool:
+        """Whether any of those is not compiled."""
+        return self.needs_mesa_agents or any(group.runs_python for group in self.every_group)
+
+    @property
     def needs_mesa_agents(self) -> bool:
         measured = any(map(callable, self.own_measures.values()))
         return measured or any(group.agent_class for group in self.groups)
@@ -244,6 +248,7 @@ def make_plan(
     source: Language,
     language: Language,
     read_population: Callable[[str], SavedGrammars],
+    read_graph: Callable[[Network], nx.Graph],
 ) -> Plan:
     if not language.constraints:
         raise TraditaError(
@@ -266,7 +271,7 @@ def make_plan(
     graph, pinned = network.graph, np.empty(0, dtype=int)
     with at("network"):
         if network.file:
-            graph = read_graph(network.file, network.directed, columns=network.columns)
+            graph = read_graph(network)
         elif graph is not None:
             graph = weighted(graph, (network.columns or EdgeColumns()).weight)
         if graph is not None:

@@ -50,6 +50,7 @@ class Round(NamedTuple):
     mixtures: TeacherMixtures
     criterion: Criterion
     overtaking: Overtaking
+    only_tests: bool = False  # a kernel of their own would compile the tests a second time
 
 
 @kernel
@@ -61,7 +62,13 @@ def listen(round: Round, rows: np.ndarray, scratch: CommunityScratch, log: np.nd
     """
     this_round, community = refer(round), refer(scratch)
     for k in range(len(rows)):
-        _hear_round(this_round, rows[k], community, log[k])
+        if round.only_tests:
+            test_learner(
+                this_round.tableaux, this_round.listeners, this_round.listeners,
+                this_round.mixtures, this_round.criterion, index(rows[k]), community,
+            )  # fmt: skip
+        else:
+            _hear_round(this_round, rows[k], community, log[k])
 
 
 @routine

@@ -24,7 +24,6 @@ from tradita.environment.measures.convergence.criterion import (
     NO_LIMIT,
     PROGRESS,
     Criterion,
-    test_learners,
 )
 from tradita.environment.measures.divergence import FLOOR_PAIRS
 from tradita.environment.measures.languages import language_shares
@@ -265,6 +264,13 @@ class Simulation:
             else learners[self.running[self.batch.replicate_of[learners]]]
         )
 
+    def _round(self, utterances: int) -> Round:
+        batch, views = self.batch, self.population.views
+        return Round(
+            self.population.tableaux, views[CURRENT], views[ROUND_START], batch.sources, utterances,
+            batch.mixtures, self.criterion, self.acquisition.overtaking,
+        )  # fmt: skip
+
     def _listen(self) -> None:
         batch, population, rows = self.batch, self.population, self._learners()
         utterances = self.roster.setup.utterances
@@ -274,10 +280,7 @@ class Simulation:
         batch.begin_round()
         self._forget_old_floors()
 
-        this_round = Round(
-            population.tableaux, population.views[CURRENT], population.views[ROUND_START],
-            batch.sources, utterances, batch.mixtures, self.criterion, self.acquisition.overtaking,
-        )  # fmt: skip
+        this_round = self._round(utterances)
 
         def task(part: slice, scratch: CommunityScratch) -> None:
             _listen(this_round, rows[part], scratch, log[part])
@@ -287,16 +290,15 @@ class Simulation:
         batch.spread(task, len(rows), effort)
         if population.heard_forms.shape[1]:
             counting = population.traits["counts_forms"][rows] & (population.heard[rows] > heard)
-            self._refit(rows[counting], this_round)
+            self._refit(rows[counting])
         self.last_log = (rows, log) if self.longest_log else None
         if self.setup.measure.utterances:
             self.recorder.record_utterances(rows, self.moment, log)
 
-    def _refit(self, rows: np.ndarray, this_round: Round) -> None:
+    def _refit(self, rows: np.ndarray) -> None:
         refit(self.population, rows, self.setup.fit)
         # A round of no utterances notes which constraints have overtaken which.
-        silence, no_log = this_round._replace(utterances=0), np.zeros((len(rows), 0), UTTERANCE)
-        self.batch.spread(lambda part, own: _listen(silence, rows[part], own, no_log), len(rows), 0)
+        self._without_log(self._round(0), rows, 0)
         if self.criterion.each_update:
             self._test(rows)
 
@@ -390,12 +392,12 @@ class Simulation:
         criterion = criterion or self.criterion
         rows = rows[criterion.progress["heard"][rows] < 0]
         self._forget_old_floors()
-
-        def task(part: slice, scratch: CommunityScratch) -> None:
-            test_learners(
-                population.tableaux, population.views[CURRENT], self.batch.mixtures, criterion,
-                rows[part], scratch,
-            )  # fmt: skip
-
         if len(rows):
-            self.batch.spread(task, len(rows), self._test_effort)
+            tests = self._round(0)._replace(criterion=criterion, only_tests=True)
+            self._without_log(tests, rows, self._test_effort)
+
+    def _without_log(self, round: Round, rows: np.ndarray, effort: int) -> None:
+        no_log = np.zeros((len(rows), 0), UTTERANCE)
+        self.batch.spread(
+            lambda part, own: _listen(round, rows[part], own, no_log), len(rows), effort
+        )

@@ -1,5 +1,6 @@
 """One input's tableau."""
 
+import math
 import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
@@ -146,6 +147,8 @@ class Tableau:
         """Each form's count, scaled so that the counts sum to the input's frequency."""
         total = sum(self.observed.values())
         scale = self.frequency / total if total else 0.0
+        if math.isclose(scale, 1, rel_tol=1e-14):  # two ways of adding the same counts up
+            scale = 1.0
         return {form: scale * self.observed.get(form, 0.0) for form in self.distinct_forms}
 
     def with_neighbours(self, pairs: Any) -> Self:

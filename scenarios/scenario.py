@@ -5,8 +5,9 @@ import math
 import os
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,8 +18,9 @@ from pydantic import Field, PrivateAttr, field_validator
 
 from tradita.environment.change.events import absent_at_first, without_those_who_never_come
 from tradita.environment.measures.catalogue import START
+from tradita.environment.network.graph_files import read_graph
 from tradita.environment.plan import Plan, founders_typology, make_plan
-from tradita.environment.settings import Setup
+from tradita.environment.settings import Network, Setup
 from tradita.language.builtin import BUILTIN_LANGUAGES
 from tradita.language.language import Language
 from tradita.language.settings import SOURCE_KEYS, LanguageSettings
@@ -55,14 +57,21 @@ FOR_A_BARE_FILE = {
 }
 
 
-class _Languages:
-    """Reads each language once, and calls each function that makes one once."""
+class _Inputs:
+    """Reads each file of a study once, and calls each function that makes a language once."""
 
     def __init__(self) -> None:
         self._sources: dict[Any, Language] = {}
         self._loaded: dict[Any, Language] = {}
+        self._graphs: dict[str, nx.Graph] = {}
+        self.population = cache(read_population)
 
-    def of(self, asked: LanguageSettings) -> tuple[Language, Language]:
+    def graph(self, asked: Network) -> nx.Graph:
+        if (key := repr([asked.file, asked.directed, asked.columns])) not in self._graphs:
+            self._graphs[key] = read_graph(str(asked.file), asked.directed, columns=asked.columns)
+        return self._graphs[key]
+
+    def language(self, asked: LanguageSettings) -> tuple[Language, Language]:
         """Give the language before and after the settings that add to it."""
         settings = asked.settings()
         origin = asked.python, repr([settings.get(key) for key in SOURCE_KEYS])
@@ -271,9 +280,9 @@ class Scenario(Setup):
         >>> tradita.Scenario(language="strings", sweep={"rounds": [1, 2]}).variations()
         [({'rounds': 1}, {'rounds': 1}), ({'rounds': 2}, {'rounds': 2})]
         """
-        return self._variations(_Languages())
+        return self._variations(_Inputs())
 
-    def _starts(self, languages: _Languages) -> list[str]:
+    def _starts(self, inputs: _Inputs) -> list[str]:
         """Label the languages of the typology that the chains start from."""
         if self.typology is None:
             return []
@@ -282,13 +291,13 @@ class Scenario(Setup):
             if key.startswith(("language", "typology.start")) and key != "language.neighbours":
                 raise TraditaError(f"{key} cannot vary, because all cells share one typology")
         with at("language"):
-            language = languages.of(self.language)[1]
+            language = inputs.language(self.language)[1]
         with at("typology"):
             known = [it.label for it in founders_typology(self, language).distinct]
         return list(dict.fromkeys(self.typology.start or known))
 
-    def _variations(self, languages: _Languages) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-        starts = self._starts(languages)
+    def _variations(self, inputs: _Inputs) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        starts = self._starts(inputs)
         count = math.prod(
             max(len(axis), 1) for axis in (*self.sweep.values(), self.conditions, starts)
         )
@@ -326,12 +335,12 @@ class Scenario(Setup):
         >>> len(tradita.Scenario.load("sloppy-hub").cells())
         3
         """
-        languages = _Languages()
+        inputs = _Inputs()
         with at(self._source):
-            variations = self._variations(languages)
+            variations = self._variations(inputs)
             refuse_above(MAX_RUNS, len(variations) * self.replicates, "runs (cells × replicates)")
             awaited = self._awaited(variations)
-            cells = [self._cell(labels, keys, languages, awaited) for labels, keys in variations]
+            cells = [self._cell(labels, keys, inputs, awaited) for labels, keys in variations]
             if len({cell.plan.typology.theory for cell in cells if cell.plan.typology}) > 1:
                 raise TraditaError(
                     "typology: the teachers of all cells must have ranks, or weights"
@@ -360,14 +369,15 @@ class Scenario(Setup):
         <Language dutch-syllables: 9 inputs, 81 candidates, 5 constraints>
         """
         with at(self._source):
-            variations = self._variations(languages := _Languages())
+            variations = self._variations(inputs := _Inputs())
             labels, keys = variations[0]
             if graph is not None:
                 keys |= {"network.graph": graph}
-            return self._cell(labels, keys, languages, self._awaited(variations)).plan
+            return self._cell(labels, keys, inputs, self._awaited(variations)).plan
 
     def _setup(self, keys: Mapping[str, Any]) -> Setup:
-        settings = {k: v for k, v in self.settings(defaults=False).items() if k not in _STUDY_KEYS}
+        # Without the study's keys first, or each cell would copy the whole sweep.
+        settings = self.model_copy(update=dict.fromkeys(_STUDY_KEYS)).settings(defaults=False)
         for key, value in keys.items():
             if key.partition(".")[0] in _STUDY_KEYS:
                 raise TraditaError(f"{key} is the same for all cells, and cannot be swept")
@@ -387,15 +397,15 @@ class Scenario(Setup):
         self,
         labels: dict[str, Any],
         keys: dict[str, Any],
-        languages: _Languages,
+        inputs: _Inputs,
         awaited: list[str],
     ) -> Cell:
         with at(_in_words(labels)):
             setup = reduce(with_outcome_measured, self.report.outcomes, self._setup(keys))
             setup = without_those_who_never_come(setup, awaited)
             with at("language"):
-                source, language = languages.of(setup.language)
-            plan = make_plan(setup, source, language, read_population)
+                source, language = inputs.language(setup.language)
+            plan = make_plan(setup, source, language, inputs.population, inputs.graph)
             for outcome in self.report.outcomes:
                 check_measures(plan, outcome)
             return Cell(labels, plan)
@@ -461,4 +471,5 @@ def _labels(key: str, values: list[Any]) -> list[Any]:
         return getattr(value, "__name__", None) or getattr(value, "name", None) or str(value)
 
     labels = list(map(text, values))
-    return [label + f" ({k + 1})" * (labels.count(label) > 1) for k, label in enumerate(labels)]
+    counts = Counter(labels)
+    return [label + f" ({k + 1})" * (counts[label] > 1) for k, label in enumerate(labels)]

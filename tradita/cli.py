@@ -14,6 +14,7 @@ import typer
 
 from tradita.language.support.errors import TraditaError, unknown
 lazy from tradita import inspecting, serving, terminal, typologies
+lazy from tradita.agents.engine.threads import all_cores
 lazy from tradita.language.builtin import BUILTIN_LANGUAGES
 lazy from tradita.language.formats.table_header import NoHeaderError
 lazy from tradita.language.formats.writing import losses, write_language
@@ -24,7 +25,7 @@ lazy from tradita.plots.papers import speed
 lazy from tradita.reports import fits, replications
 lazy from tradita.reports.page import REPORT, check_folder, finished, picture
 lazy from tradita.reports.printing import print_results
-lazy from tradita.reports.runs import write_report
+lazy from tradita.reports.runs import write_run_report
 lazy from tradita.scenarios.analysis.export import learned_grammar
 lazy from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
 lazy from tradita.scenarios.catalogue import builtin_scenarios
@@ -163,7 +164,7 @@ def run(
     results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)
     # This comes before printing, because a reader such as `head` may end the command.
     if report and (fresh or not (out / REPORT).exists()):
-        write_report(results, out)
+        write_run_report(results, out, False, 1 if scheduler else workers or all_cores())
     print_results(results)
     terminal.say(f"Tables: {out}")
     if report:
@@ -356,7 +357,7 @@ def report(
     if (folder / replications.COMPARISON).is_file():
         return terminal.say(f"Report: {replications.redraw(folder)}")
     results = Results.load(folder, None if everything else DRAWN_ROWS)
-    terminal.say(f"Report: {write_report(results, folder, overwrite=force)}")
+    terminal.say(f"Report: {write_run_report(results, folder, force, all_cores())}")
 
 
 @app.command()

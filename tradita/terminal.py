@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,7 @@ lazy from tradita.wording import Listing, cell_text
 
 # Users' names are full of brackets and colons, so nothing is read as markup.
 _PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
+_BETWEEN_LINES = 15  # seconds, for progress in a log file
 messages = Console(stderr=True, soft_wrap=True, **_PLAIN)
 
 
@@ -88,9 +90,14 @@ def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
         def advance(runs: float) -> None:
             with lock:
                 bar.advance(task, runs)
-                if not messages.is_terminal and time.monotonic() > last[0] + 30:
+                left = bar.tasks[0].time_remaining
+                if (
+                    not messages.is_terminal
+                    and left
+                    and time.monotonic() > last[0] + _BETWEEN_LINES
+                ):
                     last[0] = time.monotonic()
-                    say(f"{name}: {bar.tasks[0].percentage:.0f}%")
+                    say(f"{name}: {bar.tasks[0].percentage:.0f}%, {timedelta(seconds=left)} left")
 
         yield advance
 

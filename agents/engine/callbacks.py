@@ -23,6 +23,7 @@ class Mailbox(NamedTuple):
     """What passes between one thread's kernels and Python, besides a call's four numbers."""
 
     address: int  # of the function that runs users' code; 0 if there is no such code
+    rules: np.ndarray  # for each group: the address of its own compiled rule, or 0
     message: np.ndarray  # one record
     lent_stream: np.ndarray  # one record
 

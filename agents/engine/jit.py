@@ -20,6 +20,7 @@ from numba.extending import register_jitable
 from tradita.agents.engine import lowering
 
 call_python, either, refer = lowering.call_python, lowering.either, lowering.refer
+call_rule, reference_to = lowering.call_rule, lowering.reference_to
 
 Record = Any  # one element of a structured array; kernels change its fields in place
 # Numba gives a float for a signed plus an unsigned integer, so kernels convert first.

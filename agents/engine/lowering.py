@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.imputils import lower_getattr_generic
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.types.containers import BaseNamedTuple
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, models, register_model
@@ -50,6 +51,35 @@ def _load_field(context: Any, builder: Any, reference: _Reference, pointer: Any,
     return field if is_bundle else builder.load(field)
 
 
+@lower_setattr_generic(_Reference)
+def _fill_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    """`update.ranks += ...` ends in an assignment, which fills the array that the field holds."""
+
+    def fill(array: Any, values: Any) -> None:
+        for k in range(len(array)):
+            array[k] = values[k]
+
+    reference, given = signature.args
+    kind = reference.bundle.types[reference.bundle.fields.index(name)]
+    field = _load_field(context, builder, reference, arguments[0], name)
+    context.compile_internal(builder, fill, types.none(kind, given), [field, arguments[1]])
+
+
+def reference_to(bundle: Any) -> Any:
+    """Give the type that `refer` makes of a named tuple like this one."""
+    return _Reference(numba.typeof(bundle))
+
+
+def _call_rule(typing_context: Any, address: Any, update: Any) -> Any:
+    """Call the C function at an address with a reference, and give its integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(64), [arguments[1].type])
+        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+    return types.int64(types.int64, update), generate
+
+
 def _refer(typing_context: Any, bundle: Any) -> Any:
     """Point to a named tuple. The pointer holds until the calling function returns."""
 
@@ -84,3 +114,4 @@ def _either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) ->
 either: Callable[[Any, Any, Any], int] = intrinsic(_either)
 refer: Callable[[Any], Any] = intrinsic(_refer)
 call_python: Callable[..., int] = intrinsic(_call_python)
+call_rule: Callable[[Any, Any], int] = intrinsic(_call_rule)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tradita.agents.engine.callbacks import MESSAGE, Mailbox
+from tradita.agents.engine.memory import STEP, STEPS
 from tradita.agents.engine.streams import STREAM
 from tradita.agents.engine.tableaux import LANES, Tableaux
 
@@ -36,6 +37,7 @@ class OptimumScratch(NamedTuple):
     winners: np.ndarray  # the best candidates so far
     costs: np.ndarray  # each contender's weighted violations, when a large tableau is screened
     shortlist: np.ndarray  # the candidates that pass the screening
+    memory: np.ndarray  # see `memory`
 
 
 class MaxEntScratch(NamedTuple):
@@ -71,7 +73,7 @@ class Component(NamedTuple):
     """A connected part of the neighbourhood, in the search for irregular forms."""
 
     queue: np.ndarray
-    marks: np.ndarray  # for each of an input's candidates: outside, member, or reached again
+    marks: np.ndarray  # for each of an input's candidates: whether the search may still reach it
 
 
 class SpeakerScratch(NamedTuple):
@@ -102,6 +104,7 @@ class ExactScratch(NamedTuple):
 class TallyScratch(NamedTuple):
     hits: np.ndarray  # for each slot of an alias table
     values: np.ndarray  # landscape × constraint: kept until the walks can be judged
+    orders: np.ndarray  # likewise
     said: np.ndarray  # for each utterance of a batch
     kinds: np.ndarray  # for each utterance of a batch
 
@@ -114,7 +117,9 @@ class SampleScratch(NamedTuple):
     tally: TallyScratch
 
 
-def new_scratch(tableaux: Tableaux, halt: np.ndarray, python_address: int) -> SampleScratch:
+def new_scratch(
+    tableaux: Tableaux, halt: np.ndarray, python_address: int, rules: np.ndarray
+) -> SampleScratch:
     zeros, constraints = np.zeros, tableaux.violations.shape[1]
     size, steps = (int(tableaux.inputs[field].max()) for field in ("size", "steps"))
     speaker = SpeakerScratch(
@@ -124,7 +129,9 @@ def new_scratch(tableaux: Tableaux, halt: np.ndarray, python_address: int) -> Sa
             weights=zeros(constraints),
             order=np.arange(constraints, dtype=np.uint32),
         ),
-        OptimumScratch(zeros(size, np.uint32), zeros(size), zeros(size, np.uint32)),
+        OptimumScratch(
+            zeros(size, np.uint32), zeros(size), zeros(size, np.uint32), zeros(STEPS, STEP)
+        ),
         MaxEntScratch(
             gaps=zeros(size),
             running_odds=zeros(size),
@@ -148,13 +155,14 @@ def new_scratch(tableaux: Tableaux, halt: np.ndarray, python_address: int) -> Sa
         Component(zeros(size, np.uint32), zeros(size, np.uint8)),
         plasticity=zeros(constraints),
         spare_stream=zeros(1, STREAM),
-        mailbox=Mailbox(python_address, zeros(1, MESSAGE), zeros(1, STREAM)),
+        mailbox=Mailbox(python_address, rules, zeros(1, MESSAGE), zeros(1, STREAM)),
         halt=halt,
     )
     exact = ExactScratch(zeros(size), zeros(size), zeros(size), zeros(steps))
     tally = TallyScratch(
         hits=zeros(size, np.uint32),
         values=zeros((BATCH, constraints)),
+        orders=zeros((BATCH, constraints), np.uint32),
         said=zeros(BATCH, np.int64),
         kinds=zeros(BATCH, np.int64),
     )

@@ -44,7 +44,6 @@ class Tableaux(NamedTuple):
     contenders: np.ndarray  # each input's candidates, the contenders first
     columns: np.ndarray  # constraint × contender: violations above the input's fewest
     tallest_column: float
-    dominance: float  # weights this far apart act as strict domination
     constraints: np.ndarray  # for each input: the deciding ones, the other varying ones, the rest
     parses: np.ndarray  # candidates, grouped by form
     edges: np.ndarray
@@ -135,10 +134,9 @@ def _pairs(rankings: Sequence[tuple[int, int]], language: Language) -> np.ndarra
 
 def _columns(
     violations: np.ndarray, first: np.ndarray, owner: np.ndarray
-) -> tuple[np.ndarray, float, float]:
+) -> tuple[np.ndarray, float]:
     columns = np.ascontiguousarray((violations - np.minimum.reduceat(violations, first)[owner]).T)
-    levels = np.sort(pd.unique(columns.ravel()))
-    return columns, float(levels[-1]), float(2 + levels[-1] / np.diff(levels).min(initial=1))
+    return columns, float(columns.max(initial=0))
 
 
 def _forms_as_inputs(language: Language, inputs: np.ndarray) -> list[int]:

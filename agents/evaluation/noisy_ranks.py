@@ -48,7 +48,11 @@ def draw_values(
 def sort_constraints(evaluation: Evaluation) -> None:
     """Order all constraints by value. Counting the higher ones has no branch to mispredict."""
     values, order = evaluation.values, evaluation.order
-    n = len(values)
+    n, in_order = len(values), 1
+    while in_order < n and values[order[in_order - 1]] > values[order[in_order]]:
+        in_order += 1
+    if in_order == n:
+        return
     for c in range(n):
         order[c] = n
     for c in range(n):

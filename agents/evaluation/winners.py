@@ -6,8 +6,9 @@ import numpy as np
 
 from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.jit import Record, either, inline, reduction, routine, signed, view
+from tradita.agents.engine.memory import FORGOTTEN, named, recall, remember
 from tradita.agents.engine.scratch import Evaluation, OptimumScratch, SpeakerScratch
-from tradita.agents.engine.streams import LARGEST_NORMAL
+from tradita.agents.engine.streams import LARGEST_NORMAL, subkey
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.evaluation.comparison import compare
 from tradita.agents.evaluation.noisy_ranks import sort_constraints
@@ -78,9 +79,9 @@ def _screen(
     """Weigh the first n contenders at once. Write those that may be best to `out`; count them."""
     listed = tableaux.constraints[i, : min(evaluation.drawn[0], tableaux.inputs[i].varying)]
     first, weights, total = tableaux.inputs[i].first, evaluation.weights, 0.0
-    if agent.ordinal:  # weights that fall steeply enough act as strict domination
+    if agent.by_powers:
         sort_constraints(evaluation)
-        weight, fall = 1.0, 1 / (agent.q if agent.by_powers else tableaux.dominance)
+        weight, fall = 1.0, 1 / agent.q
         for c in evaluation.order:
             weights[c], weight = weight, weight * fall if weight > 1e-100 else 0.0
     for k in range(n):
@@ -101,6 +102,36 @@ def _screen(
     return kept
 
 
+@routine
+def _narrow(tableaux: Tableaux, i: int, evaluation: Evaluation, scratch: OptimumScratch) -> int:
+    """Let each constraint in turn keep the best contenders. Shortlist the rest; count them."""
+    entry, left, start = tableaux.inputs[i], scratch.shortlist, subkey(np.uint64(0), i)
+    sort_constraints(evaluation)
+    winner = recall(scratch.memory, start, evaluation.order)
+    if winner != FORGOTTEN:
+        left[0] = winner
+        return 1
+    size, state = signed(entry.contenders), start
+    for k in range(size):  # positions in `contenders` and `columns`
+        left[k] = entry.first + k
+    for c in evaluation.order:
+        column, fewest, kept = tableaux.columns[c], math.inf, 0
+        for place in left[:size]:
+            fewest = min(fewest, column[place])
+        for place in left[:size]:
+            left[kept] = place
+            kept += column[place] == fewest
+        size = kept
+        if size == 1:
+            remember(scratch.memory, state, c, tableaux.contenders[left[0]])
+            break
+        before, state = state, named(start, left[:size])
+        remember(scratch.memory, before, c, state)
+    for k in range(size):
+        left[k] = tableaux.contenders[left[k]]
+    return size
+
+
 @view
 def shortlisted(
     tableaux: Tableaux, agent: Record, i: int, pool: np.ndarray, evaluation: Evaluation,
@@ -108,8 +139,11 @@ def shortlisted(
 ) -> np.ndarray:  # fmt: skip
     """Thin out an input's possible winners, if they are many."""
     if len(pool) > max(_FEW, len(evaluation.values) // 2) and not agent.pools_ties:
-        kept = _screen(tableaux, agent, i, len(pool), evaluation, scratch.costs, scratch.shortlist)
-        pool = scratch.shortlist[:kept]
+        out = scratch.shortlist
+        if agent.strict:
+            pool = out[: _narrow(tableaux, i, evaluation, scratch)]
+        else:
+            pool = out[: _screen(tableaux, agent, i, len(pool), evaluation, scratch.costs, out)]
     return pool
 
 

@@ -4,7 +4,17 @@ import math
 
 from tradita.agents.engine.agent_arrays import PLUGIN, AgentArrays
 from tradita.agents.engine.callbacks import UPDATE, ask_python
-from tradita.agents.engine.jit import Record, index, inline, kernel, refer, routine, signed, switch
+from tradita.agents.engine.jit import (
+    Record,
+    call_rule,
+    index,
+    inline,
+    kernel,
+    refer,
+    routine,
+    signed,
+    switch,
+)
 from tradita.agents.engine.scratch import SpeakerScratch
 from tradita.agents.engine.streams import PRODUCTION, normal
 from tradita.agents.engine.tableaux import Tableaux, edges_of
@@ -118,17 +128,20 @@ def _update(
         for c in range(len(ranks)):  # a rule may need a highest constraint among equal ones
             values[c] = jittered(ranks[c], 0.0, stream)
 
-    if agent.rule == PLUGIN:
+    marks, centred = tableaux.violations, agent.exponential and not agent.probabilistic
+    update = Update(
+        ranks, values, marks[winner], marks[loser], steps, agent.leak, not agent.ordinal, centred,
+        stream,
+    )  # fmt: skip
+    address = scratch.mailbox.rules[agent.group]
+    if agent.rule != PLUGIN:
+        apply_rule(signed(agent.rule), refer(update))
+    elif address == 0 or call_rule(address, refer(update)):
+        for c in range(len(ranks)):  # a compiled rule may have failed half-way
+            ranks[c] = earlier[c]
         message = scratch.mailbox.message[0]
         message.winner, message.loser = winner, loser
         ask_python(UPDATE, row, 0, 0, scratch.mailbox, stream)
-    else:
-        marks, centred = tableaux.violations, agent.exponential and not agent.probabilistic
-        update = Update(
-            ranks, values, marks[winner], marks[loser], steps, agent.leak, not agent.ordinal,
-            centred, stream,
-        )  # fmt: skip
-        apply_rule(signed(agent.rule), refer(update))
     if len(tableaux.fixed_rankings) or len(tableaux.a_priori) or agent.rank_floor > -math.inf:
         restore_rankings(tableaux, agent, abs(plasticity), ranks)
 

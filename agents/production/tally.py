@@ -86,7 +86,7 @@ def _anneal_batch(
 ) -> None:  # fmt: skip
     """Fill `said` with annealed utterances, and `kinds` with their kinds."""
     agent, table, speaker = agents.traits[row], table_of(agents, row, i), scratch.speaker
-    evaluation, kept_values = speaker.evaluation, scratch.tally.values
+    evaluation, kept = speaker.evaluation, scratch.tally
     one_landscape = table >= 0 or is_steady(agents, row)
     corrects = table < 0 and monitors(agent)  # a table holds the corrections already
     needs_winners = detail != UNJUDGED or corrects
@@ -96,7 +96,8 @@ def _anneal_batch(
             if table < 0:
                 survey(tableaux, agent, i, evaluation, speaker.landscapes, landscape)
             for c in range(len(evaluation.values) if needs_winners else 0):
-                kept_values[landscape, c] = evaluation.values[c]
+                kept.values[landscape, c] = evaluation.values[c]
+                kept.orders[landscape, c] = evaluation.order[c]
     if table >= 0:
         for k in range(len(said)):
             said[k] = choose(agents.tables, table, stream)
@@ -107,7 +108,7 @@ def _anneal_batch(
     for k in range(len(said)):
         if needs_winners and (k == 0 or not one_landscape):
             for c in range(len(evaluation.values)):
-                evaluation.values[c] = kept_values[k, c]
+                evaluation.values[c], evaluation.order[c] = kept.values[k, c], kept.orders[k, c]
             weigh(tableaux, agent, i, evaluation)
             winners = winners_of(tableaux, agent, i, speaker)
         meant = signed(said[k])

@@ -59,7 +59,7 @@ MEASURES = {
     ),
     "jsd_floor": Measure(
         "Sampling floor (bits)",
-        "The mean JSD of ten pairs of samples of the teachers' speech; 0 where `jsd` is exact",
+        "The mean JSD between two samples of the teachers' speech; 0 where `jsd` is exact",
         lambda seen: seen.floors,
         is_outcome=False,
     ),

@@ -97,3 +97,40 @@ def sampling_floor(
             sample_mixture(tableaux, agents, mixtures, mixture, i, n, False, scratch, stream, b)
             total += slot.weight * divergence(a, b, n)
     return total / FLOOR_PAIRS
+
+
+@routine
+def _chance_disagreement(count: int, n: int) -> float:
+    """Give the mean `disagreement` of a form whose tokens fall at random into two samples of n."""
+    total, weights, weight = 0.0, 0.0, 1.0
+    for a in range(count // 2, max(count - n, 0) - 1, -1):  # from the likeliest split outwards
+        sides = 1 if 2 * a == count else 2
+        total += sides * weight * disagreement(float(a), float(count - a))
+        weights += sides * weight
+        weight *= a * (n - count + a) / ((n - a + 1.0) * (count - a + 1.0))
+        if weight < 1e-12:
+            break
+    return total / weights
+
+
+@routine
+def expected_floor(
+    tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, mixture: int, i: int,
+    pilot: np.ndarray, number: int, scratch: CommunityScratch, stream: Record,
+) -> float:  # fmt: skip
+    """Give one input's `sampling_floor` from fewer utterances, in the sample of this number.
+
+    Two samples together could have been split in any other way, so the mean over all splits is
+    taken. Only rare forms then leave any chance. The `pilot`, an earlier sample, shows how many
+    those are, and so how many pairs are needed.
+    """
+    total, n, rare = 0.0, mixtures.sample, 0
+    for form in range(len(pilot)):
+        rare += 0 < pilot[form, 0] <= 2
+    pairs = min(2 + rare, FLOOR_PAIRS)
+    for _ in range(pairs):
+        both = blank_sample(tableaux, i, number, scratch)
+        sample_mixture(tableaux, agents, mixtures, mixture, i, 2 * n, False, scratch, stream, both)
+        for form in range(len(both)):
+            total += _chance_disagreement(int(both[form, 0]), n)
+    return total / (2 * n * pairs)

@@ -1,24 +1,26 @@
 """Sample agents' speech: the Python side of `sampling`."""
 
+from typing import Any
+
 import numpy as np
 
 from tradita.agents.engine import streams
 from tradita.agents.engine.agent_arrays import COMPETENCE, CORPUS, CURRENT, GRAMMATICAL
 from tradita.environment.batch import ReplicateBatch
-from tradita.environment.measures.divergence import FLOOR_PAIRS
-from tradita.environment.measures.sampling import OBSERVED, observe_agents, sample_floors
+from tradita.environment.measures.sampling import OBSERVED, observe_agents
 from tradita.environment.scratch import CommunityScratch
 
 Moment = tuple[int, int]  # generation and round
 
 
 def observe(
-    batch: ReplicateBatch, rows: np.ndarray, moment: Moment
+    batch: ReplicateBatch, rows: np.ndarray, moment: Moment, floor_keys: Any = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each agent's `OBSERVED` record, and the agreement with the teachers on each input."""
     population, mixtures = batch.population, batch.mixtures
     observed = np.zeros(len(rows), OBSERVED)
     observed["row"], observed["teacher"] = rows, batch.teacher[rows]
+    observed["floor_key"] = floor_keys
     when = streams.key(streams.MEASURING, *moment)
     observed["key"] = streams.key(population.keys[rows], when)
     observed["common_key"] = streams.key(batch.keys, when)[batch.replicate_of[rows]]
@@ -44,20 +46,3 @@ def observe(
 
     batch.spread(task, len(rows), 3 * mixtures.sample * batch.taught.shape[1])
     return observed, agreement
-
-
-def sampling_floors(batch: ReplicateBatch, rows: np.ndarray, when: tuple[int, ...]) -> np.ndarray:
-    """Give the sampling floor of each agent's teachers."""
-    population, mixtures, floors = batch.population, batch.mixtures, np.zeros(len(rows))
-    has_own = mixtures.own_mixture[rows] < mixtures.first_common
-    owners = np.where(has_own, population.keys[rows], batch.keys[batch.replicate_of[rows]])
-    keys = streams.key(owners, streams.FLOOR, *when)
-
-    def task(part: slice, scratch: CommunityScratch) -> None:
-        sample_floors(
-            population.tableaux, population.views[CURRENT], mixtures, rows[part], keys[part],
-            scratch, floors[part],
-        )  # fmt: skip
-
-    batch.spread(task, len(rows), 2 * FLOOR_PAIRS * mixtures.sample * batch.taught.shape[1])
-    return floors

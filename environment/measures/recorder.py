@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tradita.agents.engine import streams
 from tradita.agents.estimates import LEAST_SAMPLE
 from tradita.agents.population import moved
 from tradita.environment.batch import ReplicateBatch
@@ -14,7 +15,7 @@ from tradita.environment.generations.promotion import Lineage
 from tradita.environment.measures.catalogue import DIVERGENCES, MEASURES, Observation
 from tradita.environment.measures.convergence.posters_test import SLACK
 from tradita.environment.measures.form_shares import form_shares
-from tradita.environment.measures.observation import Moment, observe, sampling_floors
+from tradita.environment.measures.observation import Moment, observe
 from tradita.environment.measures.own import own_measures
 from tradita.environment.measures.tables import LINES, as_arrow, line_of, plain
 
@@ -27,6 +28,7 @@ class Recorder:
         self.chunks: dict[str, list[np.ndarray]] = {table: [] for table in LINES}
         self._line_of = {table: line_of(batch, table) for table in LINES}
         self.latest = np.zeros(len(batch.rows), self._line_of["agents"])  # each row's last line
+        self.rows = 0  # in all the chunks
         self._floors = np.empty(0)  # by mixture
         self._floors_are_for: tuple[int, ...] = ()
 
@@ -34,6 +36,7 @@ class Recorder:
         """Write a line for each of these agents' rows. All the arguments broadcast together."""
         chunk = self._lines(table, moment, rows, columns)
         self.chunks[table].append(chunk)
+        self.rows += len(chunk)
         return chunk
 
     def rearrange(self, origins: np.ndarray) -> None:
@@ -104,6 +107,7 @@ class Recorder:
             if chunks or name in ("agents", "ranks", "forms"):
                 made[name] = as_arrow(self.batch, name, chunks)
                 if release:
+                    self.rows -= len(made[name])
                     chunks.clear()
         return made
 
@@ -113,9 +117,11 @@ class Recorder:
         unknown, exact = np.full(len(rows), np.nan), np.zeros(len(rows), dtype=bool)
         seen = Observation(ranks, unknown, unknown, dict.fromkeys(DIVERGENCES, unknown))
         if self.setup.measure.sample:
-            observed, agreement = observe(batch, rows, moment)
+            observed, agreement = observe(batch, rows, moment, self._floor_keys(rows, moment))
+            mixtures, found = batch.mixtures.own_mixture[rows], observed["floor_key"] > 0
+            self._floors[mixtures[found]] = observed["floor"][found]
             exact = observed["exact"]
-            floors = np.where(exact, 0.0, self._kept_floors(rows, moment))
+            floors = np.where(exact, 0.0, self._floors[mixtures])
             divergences = dict(zip(DIVERGENCES, observed["divergences"].T, strict=True))
             seen = Observation(ranks, observed["error_rate"], floors, divergences)
             self._record_curves(rows, moment, agreement)
@@ -152,18 +158,22 @@ class Recorder:
         for name, values in own_measures(self.batch, rows, sample, moment).items():
             lines[name] = values
 
-    def _kept_floors(self, rows: np.ndarray, moment: Moment) -> np.ndarray:
-        """Give each agent's sampling floor. It is kept while the teachers stay the same."""
+    def _floor_keys(self, rows: np.ndarray, moment: Moment) -> np.ndarray:
+        """Ask for each sampling floor once, as it is kept while the teachers stay the same."""
         changing = self.batch.teachers_learn or self.setup.ages is not None
         when, version = moment if changing else moment[:1], self.population.version
         if self._floors_are_for != (version, *when):
             self._floors_are_for = version, *when
             self._floors = np.full(len(self.batch.mixtures.speakers.first), np.nan)
-        mixtures = self.batch.mixtures.own_mixture[rows]
-        if (missing := np.isnan(self._floors[mixtures])).any():
-            needed, first = np.unique(mixtures[missing], return_index=True)
-            self._floors[needed] = sampling_floors(self.batch, rows[missing][first], when)
-        return self._floors[mixtures]
+        batch, keys = self.batch, np.zeros(len(rows), np.uint64)
+        mixtures, first = np.unique(batch.mixtures.own_mixture[rows], return_index=True)
+        asking = rows[first]
+        has_own = mixtures < batch.mixtures.first_common
+        owners = np.where(
+            has_own, self.population.keys[asking], batch.keys[batch.replicate_of[asking]]
+        )
+        keys[first] = streams.key(owners, streams.FLOOR, *when) * np.isnan(self._floors[mixtures])
+        return keys
 
     def _record_curves(self, rows: np.ndarray, moment: Moment, agreement: np.ndarray) -> None:
         """Average the learners' agreement with their teachers, for each replicate and input."""

@@ -15,8 +15,8 @@ from tradita.environment.measures.divergence import (
     all_exact,
     blank_sample,
     divergence,
+    expected_floor,
     sample_mixture,
-    sampling_floor,
 )
 from tradita.environment.mixtures import TeacherMixtures, inputs_of
 from tradita.environment.scratch import CommunityScratch
@@ -26,6 +26,8 @@ OBSERVED = np.dtype(
         ("row", "i8"),
         ("key", "u8"),
         ("common_key", "u8"),  # for the samples that the whole replicate shares
+        ("floor_key", "u8"),  # 0 if the sampling floor of this agent's teachers is not wanted
+        ("floor", "f8"),
         ("teacher", "?"),
         ("exact", "?"),
         ("error_rate", "f8"),
@@ -104,6 +106,11 @@ def _observe_input(
             agent.divergences[d] += weight * divergence(one[:forms], other[:forms], n)
         agent.error_rate += weight * errors / n
         agreement[k, i] = _overlap(own, samples[heard], n)
+        if agent.floor_key:
+            stream.state, pilot = subkey(agent.floor_key, i), samples[heard, :forms]
+            agent.floor += weight * expected_floor(
+                tableaux, speech, mixtures, mixture, i, pilot, _OWN, scratch, stream
+            )
         if sampling.speaker.halt[0]:
             return
 
@@ -140,15 +147,3 @@ def observe_agents(
                     common_exact if mixture == common else all_exact(speakers, teachers, mixture)
                 )
         start = end
-
-
-@kernel
-def sample_floors(
-    tableaux: Tableaux, speech: AgentArrays, mixtures: TeacherMixtures, rows: np.ndarray,
-    keys: np.ndarray, scratch: CommunityScratch, out: np.ndarray,
-) -> None:  # fmt: skip
-    laid_out, speakers, teachers = refer(tableaux), refer(speech), refer(mixtures)
-    measuring, stream = refer(scratch), scratch.streams[0]
-    for k in range(len(rows)):
-        stream.state = keys[k]
-        out[k] = sampling_floor(laid_out, speakers, teachers, rows[k], measuring, stream)

@@ -15,9 +15,11 @@ lazy import cloudpickle
 from tradita.agents.engine.threads import Threads, wait_for_any
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.cells import Cell
+from tradita.scenarios.running.checkpoints import Checkpoints
 from tradita.scenarios.running.jobs import Job, Tables, run_job
+from tradita.scenarios.storage.folder import Folder
 
-Deliver = Callable[[Job, Tables], None]
+Deliver = Callable[[Job, Tables, int], None]  # with the number of stretches before these tables
 Progress = Callable[[float], None]
 
 
@@ -27,15 +29,22 @@ def run_here(
     workers: int | None,
     deliver: Deliver,
     progress: Progress,
+    folder: Folder | None = None,
 ) -> None:
     """Give each thread its own jobs; or, if they are few, let all threads share each in turn."""
     threads = Threads(workers)
 
     def run(job: Job, threads: Threads) -> None:
-        deliver(job, run_job(cells[job.cell], job.replicates, threads, progress))
+        cell = cells[job.cell]
+        alone = folder and len(job.replicates) == 1  # only such a job can be long
+        checkpoints = (
+            Checkpoints(folder, job.number, cell.plan, threads) if folder and alone else None
+        )
+        tables = run_job(cell, job.replicates, threads, progress, checkpoints)
+        deliver(job, tables, checkpoints.stretches if checkpoints else 0)
 
-    has_plugins = any(cell.plan.plugins for cell in cells)
-    if threads.workers == 1 or has_plugins or len(jobs) < threads.workers:
+    runs_python = any(cell.plan.runs_python for cell in cells)
+    if threads.workers == 1 or runs_python or len(jobs) < threads.workers:
         for job in jobs:
             run(job, threads)
         return
@@ -95,7 +104,7 @@ def run_on_cluster(
                 partial(distributed.wait, return_when=FIRST_COMPLETED),
             ):
                 job, tables = future.result()
-                deliver(job, tables)
+                deliver(job, tables, 0)
                 progress(len(job.replicates))
         except (
             distributed.KilledWorker,

@@ -15,6 +15,7 @@ from tradita.language.language import Language
 from tradita.scenarios.analysis.design import design_table
 from tradita.scenarios.analysis.outcomes import outcomes
 from tradita.scenarios.cells import Cell
+from tradita.scenarios.running.checkpoints import Checkpoints
 lazy from tradita.environment.community import Community
 
 Tables = dict[str, pa.Table]
@@ -65,11 +66,17 @@ def _batch_size(plan: Plan) -> int:
 
 
 def run_job(
-    cell: Cell, replicates: range, threads: Threads, progress: Callable[[float], None] | None = None
+    cell: Cell,
+    replicates: range,
+    threads: Threads,
+    progress: Callable[[float], None] | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> Tables:
     """`progress` is told of each further share of a replicate that is done."""
     plan = cell.plan
-    if plan.needs_mesa_agents:
+    if checkpoints and (simulation := checkpoints.resume()):
+        step = simulation.step
+    elif plan.needs_mesa_agents:
         model = Community(plan, replicate=replicates[0], workers=threads)
         simulation, step = model.simulation, model.step
     else:
@@ -88,6 +95,9 @@ def run_job(
             return tables_of(simulation, cell.labels, first=replicates[0] == 1, release=True)
         if threads.halt[0]:
             raise HaltedError
+        if checkpoints and checkpoints.is_due(simulation):
+            released = simulation.recorder.tables(release=True)
+            checkpoints.save(_labelled(released, cell.labels), simulation)
         step()
 
 
@@ -117,6 +127,10 @@ def tables_of(
         ends = {"speaker": nodes.take(wiring.speakers), "listener": nodes.take(wiring.listeners)}
         replicate = np.full(len(wiring.weights), batch.replicates[0], np.int32)
         tables["network"] = pa.table({"replicate": replicate, **ends, "weight": wiring.weights})
+    return _labelled(tables, labels)
+
+
+def _labelled(tables: Tables, labels: dict[str, object]) -> Tables:
     for name, table in tables.items():
         for k, (key, label) in enumerate(labels.items()):
             tables[name] = table = table.add_column(k, key, pa.repeat(label, len(table)))

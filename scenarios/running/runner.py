@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -21,13 +21,11 @@ from tradita.scenarios.running.executors import Deliver, Progress, run_here, run
 from tradita.scenarios.running.jobs import TABLES, Job, Tables, split, tables_of
 from tradita.scenarios.running.snapshot import fingerprint, snapshot
 from tradita.scenarios.scenario import Scenario, Source, as_scenario
-from tradita.scenarios.storage.folder import open_folder, read_files
+from tradita.scenarios.storage.folder import Folder, open_folder, read_files, refuse_if_no_room
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.scenarios.storage.saved_population import kinds_of_grammar
 from tradita.scenarios.storage.table_files import FORMATS
-
-if TYPE_CHECKING:
-    from tradita.environment.community import Community
+lazy from tradita.environment.community import Community
 
 log = logging.getLogger("tradita")
 
@@ -64,18 +62,19 @@ class Study:
         scheduler: Any,
         deliver: Deliver,
         progress: Progress | None,
+        folder: Folder | None = None,
     ) -> None:
         progress = progress or (lambda runs: None)
         progress(self.runs - sum(len(job.replicates) for job in jobs))
         if scheduler is None:
-            run_here(self.cells, jobs, workers, deliver, progress)
+            run_here(self.cells, jobs, workers, deliver, progress, folder)
         elif jobs:
             run_on_cluster(self.cells, jobs, scheduler, deliver, progress)
 
     def in_memory(self, workers: int | None, scheduler: Any, progress: Progress | None) -> Results:
         parts: dict[int, Tables] = {}
         self._execute(
-            self.jobs, workers, scheduler, lambda job, t: parts.update({job.number: t}), progress
+            self.jobs, workers, scheduler, lambda job, t, _: parts.update({job.number: t}), progress
         )
         tables = {}
         for name in TABLES:
@@ -84,6 +83,17 @@ class Study:
         results = Results(self.manifest, self.files, tables)
         self._note(warnings.after_running(self.cells, results.outcomes))
         return results
+
+    def _least_bytes(self, format: str) -> float:
+        """Reckon low, so as to refuse no run that would fit. One that may stop is not counted."""
+        total = 0.0
+        for labels, plan in self.cells:
+            row = (
+                25 + sum(len(str(label)) + 1 for label in labels.values()) if format == "csv" else 1
+            )
+            test = plan.setup.convergence
+            total += plan.rows * row * (not (test.stop or test.max_updates))
+        return total * self.scenario.replicates
 
     def _is_scenario_of(self, folder: Path) -> bool:
         """Whether the scenario was loaded from this folder, and has not been changed since."""
@@ -108,6 +118,8 @@ class Study:
             self.files = read_files(out)
             self.manifest.fingerprint = fingerprint(self.files)
         self.manifest.table_format, cores = format, Threads(workers).workers
+        if not (begun and begun.complete):
+            refuse_if_no_room(out, self._least_bytes(format))
         with open_folder(out, self.manifest, self.files) as folder:
             if folder.manifest.complete:
                 log.warning(f"{out} already holds this run, so nothing was run again.")
@@ -115,7 +127,12 @@ class Study:
             self.manifest = folder.manifest
             left = [job for job in self.jobs if not folder.has_part(job.number)]
             self._execute(
-                left, workers, scheduler, lambda job, t: folder.write_part(job.number, t), progress
+                left,
+                workers,
+                scheduler,
+                lambda job, *part: folder.write_part(job.number, *part),
+                progress,
+                folder,
             )
 
             def gather(name: str) -> None:

@@ -136,7 +136,7 @@ def _merge(base: Any, over: Any) -> Any:
 def _source_of(plugin: Any) -> Path | None:
     """The file that defines a function or a class at its top level, if there is one."""
     try:
-        path = Path(inspect.getsourcefile(plugin) or "")
+        path = Path(inspect.getsourcefile(getattr(plugin, "py_func", plugin)) or "")
     except TypeError, OSError:
         return None
     return path if path.is_file() and getattr(plugin, "__qualname__", "").isidentifier() else None

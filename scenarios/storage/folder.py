@@ -11,12 +11,22 @@ from filelock import FileLock, Timeout
 
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.files import TEMPORARY, atomically, read_bytes, reported
-from tradita.scenarios.storage.manifest import MANIFEST, Manifest
+from tradita.scenarios.storage.manifest import MANIFEST, Manifest, software
 from tradita.scenarios.storage.table_files import BATCH_ROWS, write_table
 
 SCENARIO, RESOLVED, NOT_SAVED = "scenario.toml", "resolved.toml", "not-saved.py"
 Files = dict[str, bytes]  # by their paths within a folder
 _LOCK, _PARTS = ".lock", "parts"
+
+
+def _pack(archive: zipfile.ZipFile, tables: Mapping[str, pa.Table]) -> None:
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    for name, table in tables.items():
+        with (
+            archive.open(name, "w", force_zip64=True) as file,
+            pa.ipc.new_stream(file, table.schema, options=options) as writer,
+        ):
+            writer.write_table(table, BATCH_ROWS)
 
 
 class Folder:
@@ -25,27 +35,61 @@ class Folder:
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self.path, self.manifest = path, manifest
 
-    def _part(self, job: int) -> Path:
-        return self.path / _PARTS / f"{job}.zip"
+    def _part(self, job: int, stretch: int | None = None) -> Path:
+        """A job's last tables, or an earlier stretch of them."""
+        return self.path / _PARTS / (f"{job}.zip" if stretch is None else f"{job}-{stretch}.zip")
 
-    def has_part(self, job: int) -> bool:
-        """Whether a job's tables are there and undamaged."""
+    def _stretches(self, path: Path) -> int:
+        """Count the stretches that come before a file."""
+        with zipfile.ZipFile(path) as archive:
+            return int(archive.comment or 0)
+
+    def _is_whole(self, job: int, path: Path) -> bool:
+        """Whether a file of a job, and the stretches before it, are there and undamaged."""
         try:
-            with zipfile.ZipFile(self._part(job)) as archive:
-                return "outcomes" in archive.namelist() and archive.testzip() is None
+            for part in path, *(self._part(job, k) for k in range(self._stretches(path))):
+                with zipfile.ZipFile(part) as archive:
+                    if not archive.namelist() or archive.testzip():
+                        return False
         except OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile:
             return False
+        return True
 
-    def write_part(self, job: int, tables: Mapping[str, pa.Table]) -> None:
-        self._part(job).parent.mkdir(exist_ok=True)
-        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-        with atomically(self._part(job)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-            for name, table in tables.items():
-                with (
-                    archive.open(name, "w", force_zip64=True) as file,
-                    pa.ipc.new_stream(file, table.schema, options=options) as writer,
-                ):
-                    writer.write_table(table, BATCH_ROWS)
+    def has_part(self, job: int) -> bool:
+        return self._is_whole(job, self._part(job))
+
+    def _state(self, job: int) -> Path:
+        return self.path / _PARTS / f"{job}-state.zip"
+
+    def last_checkpoint(self, job: int) -> tuple[int, bytes]:
+        """Give the number of a job's stretches, and its state after them; or 0 and nothing."""
+        if self.manifest.software != software() or not self._is_whole(job, self._state(job)):
+            return 0, b""
+        with zipfile.ZipFile(self._state(job)) as archive:
+            return int(archive.comment), archive.read("state")
+
+    @contextmanager
+    def _archive(self, path: Path, stretches: int) -> Iterator[zipfile.ZipFile]:
+        path.parent.mkdir(exist_ok=True)
+        with atomically(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+            archive.comment = b"%d" % stretches
+            yield archive
+
+    def write_part(self, job: int, tables: Mapping[str, pa.Table], stretches: int = 0) -> None:
+        with self._archive(self._part(job), stretches) as archive:
+            _pack(archive, tables)
+        self._state(job).unlink(missing_ok=True)
+
+    def write_stretch(
+        self, job: int, number: int, tables: Mapping[str, pa.Table], state: bytes
+    ) -> None:
+        if not number:  # a state from an earlier try does not belong to these stretches
+            self._state(job).unlink(missing_ok=True)
+        with self._archive(self._part(job, number), 0) as archive:
+            _pack(archive, tables)
+        if state:
+            with self._archive(self._state(job), number + 1) as archive:
+                archive.writestr("state", state)
 
     def read_parts(self, name: str, jobs: int) -> Iterator[pa.RecordBatch]:
         """Give one table's batches in order, after an empty one.
@@ -65,10 +109,11 @@ class Folder:
 
     def _readers(self, name: str, jobs: int) -> Iterator[pa.RecordBatchReader]:
         for job in range(jobs):
-            with zipfile.ZipFile(self._part(job)) as archive:
-                if name in archive.namelist():
-                    with archive.open(name) as file, pa.ipc.open_stream(file) as reader:
-                        yield reader
+            for stretch in *range(self._stretches(self._part(job))), None:
+                with zipfile.ZipFile(self._part(job, stretch)) as archive:
+                    if name in archive.namelist():
+                        with archive.open(name) as file, pa.ipc.open_stream(file) as reader:
+                            yield reader
 
     def write(self, name: str, batches: Iterator[pa.RecordBatch]) -> None:
         """Write one of the final tables, if there is anything of it."""
@@ -120,6 +165,15 @@ def read_files(folder: Path) -> Files:
         with at(path):
             files[path.relative_to(folder).as_posix()] = read_bytes(path, limit=None)
     return files
+
+
+def refuse_if_no_room(path: Path, needed: float) -> None:
+    there = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    if needed > (free := shutil.disk_usage(there).free):
+        raise TraditaError(
+            f"the tables need about {needed / 1e9:,.3g} GB, and the disk of {path} has "
+            f"{free / 1e9:,.3g} GB free. Raise measure.every, or use --format parquet"
+        )
 
 
 def holds_failed_save(path: Path) -> bool:

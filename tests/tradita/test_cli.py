@@ -137,3 +137,9 @@ def test_a_setting_in_the_wrong_place_says_where_it_belongs(setting, hint, cli):
 def test_inspect_takes_a_scenarios_language(cli):
     cli("new", "village")
     assert cli("inspect", "village.toml").out == cli("inspect", "dutch-syllables").out != ""
+
+
+def test_progress_in_a_log_gives_the_time_left(cli, monkeypatch):
+    monkeypatch.setattr("tradita.terminal._BETWEEN_LINES", 0)
+    printed = cli("run", "village", "--no-report", "--set", "rounds=10")
+    assert re.search(r"village: \d+%, 0:00:\d\d left", printed.err)

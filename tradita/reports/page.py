@@ -4,8 +4,12 @@ import base64
 import io
 import logging
 import re
+import sys
 import textwrap
+import warnings
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,13 +90,18 @@ def picture(plot: Plot, format: str) -> bytes:
 
 
 def write_page(
-    folder: Path, head: Head, plots: Mapping[str, Plot], sections: Sequence[Section]
+    folder: Path, head: Head, plots: Mapping[str, Plot], sections: Sequence[Section], cores: int = 1
 ) -> Path:
     """Write the page. `plots` names the figures among its sections."""
     with reported(folder):
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         files = sorted(path.name for path in folder.iterdir() if path.suffix in _LINKED)
-    figures = {id(plot): _save(plot, folder / "figures" / name) for name, plot in plots.items()}
+    figures = {
+        id(plot): _save(plot, folder / "figures" / name, *drawn)
+        for (name, plot), drawn in zip(
+            plots.items(), _pictures([*plots.values()], cores), strict=True
+        )
+    }
     template = jinja2.Template(
         Path(__file__).with_name("page.html.jinja").read_text("utf-8"), autoescape=True
     )
@@ -130,8 +139,28 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
                 (folder / f"{name}.csv").unlink(missing_ok=True)
 
 
-def _save(plot: Plot, stem: Path) -> dict[str, Any]:
-    png, pdf = picture(plot, "png"), picture(plot, "pdf")
+_inherited: list[Plot] = []  # by the processes that draw
+
+
+def _png_and_pdf(plot: Plot | int) -> tuple[bytes, bytes]:
+    plot = _inherited[plot] if isinstance(plot, int) else plot
+    return picture(plot, "png"), picture(plot, "pdf")
+
+
+def _pictures(plots: list[Plot], cores: int) -> list[tuple[bytes, bytes]]:
+    """Matplotlib holds the interpreter, so only forked processes can draw side by side."""
+    if min(cores, len(plots)) < 2 or sys.platform != "linux":
+        return list(map(_png_and_pdf, plots))
+    _inherited[:] = plots
+    # The other threads are idle workers, which hold no lock.
+    with (
+        warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+        ProcessPoolExecutor(min(cores, len(plots)), get_context("fork")) as pool,
+    ):
+        return list(pool.map(_png_and_pdf, range(len(plots))))
+
+
+def _save(plot: Plot, stem: Path, png: bytes, pdf: bytes) -> dict[str, Any]:
     for suffix, content in (".png", png), (".pdf", pdf):
         write_file(stem.with_suffix(suffix), content, overwrite=True)
     image = base64.b64encode(png).decode()

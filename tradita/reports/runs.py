@@ -96,7 +96,12 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
     >>> tradita.write_report(results, "report").name
     'report.html'
     """
-    learners, folder = Learners(results), Path(folder)
+    return write_run_report(results, Path(folder), overwrite)
+
+
+def write_run_report(results: Results, folder: Path, overwrite: bool, cores: int = 1) -> Path:
+    """More `cores` fork the process, which is safe only where it runs no threads of a user's."""
+    learners = Learners(results)
     plots, asked = dict(_plots(learners)), results.report.figure
     if not overwrite:
         _refuse_others_files(results, folder, list(plots))
@@ -125,7 +130,7 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
     manifest, question = results.manifest, results.settings.get("question")
     head = Head(question or manifest.name, extent(results), manifest.software, manifest.fingerprint)
     shown = [it for it in sections if not (isinstance(it, Listing) and it.table.empty)]
-    return write_page(folder, head, plots, shown)
+    return write_page(folder, head, plots, shown, cores)
 
 
 def _statistics(learners: Learners) -> Iterator[Listing]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.alias_tables import row_size
-from tradita.agents.engine.jit import kernel, refer, routine
+from tradita.agents.engine.jit import routine
 from tradita.agents.engine.streams import subkey
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.environment.measures.convergence.posters_test import sample_is_within
@@ -72,14 +72,3 @@ def test_learner(
     if progress.passed >= criterion.patience:
         history = learners.history[row]
         progress.heard, progress.updates = history.heard, history.updates
-
-
-@kernel
-def test_learners(
-    tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, criterion: Criterion,
-    rows: np.ndarray, scratch: CommunityScratch,
-) -> None:  # fmt: skip
-    laid_out, everyone, teachers = refer(tableaux), refer(agents), refer(mixtures)
-    test, measuring = refer(criterion), refer(scratch)
-    for row in rows:
-        test_learner(laid_out, everyone, everyone, teachers, test, row, measuring)

@@ -223,7 +223,7 @@ def test_a_grammar_that_an_event_changed_is_handed_on_as_it_ended(cli):
     assert tradita.Grammar("it.json").theory == "hg"
     assert "only its last children" in cli("convert", "out", "other.json", "--agent", 1).err
     later = tradita.Community(SMALL, teachers={"population": "out"})
-    assert later.agents_by_type[tradita.Teacher][0].theory == "hg"
+    assert later.agents_by_type[tradita.Teacher].to_list()[0].theory == "hg"
 
 
 def test_an_event_that_leaves_a_learner_unheard_or_cuts_nothing_is_noted():

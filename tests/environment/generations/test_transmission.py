@@ -122,7 +122,7 @@ def test_a_thousand_generations_hold_no_more_than_ten_beyond_their_rows():
             simulation.step()
         simulation.recorder.tables(release=True)
         gc.collect()
-        sys._clear_type_cache()  # the interpreter's own, which fills up to 4,096 names
+        sys._clear_internal_caches()  # the interpreter's own, which fills up to 4,096 names
         size = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
         return size

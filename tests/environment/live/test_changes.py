@@ -309,7 +309,7 @@ def test_beginning_a_generation_early_changes_nothing():
 
 
 def test_an_outgoing_teachers_grammar_cannot_be_changed():
-    teacher = of_role(after_one_generation(), "teacher")[0]
+    teacher = of_role(after_one_generation(), "teacher").to_list()[0]
     with pytest.raises(tradita.TraditaError, match="begin_generation"):
         teacher.ranks["Faith"] = 0
     with pytest.raises(tradita.TraditaError, match="begin_generation"):

@@ -137,3 +137,12 @@ def test_a_dask_cluster_gives_the_same_tables_when_a_worker_is_killed(sweep, tmp
 
         assert_same_tables(study.in_memory(None, client, kill_midway), one)
         assert not victims
+
+
+def test_a_sweep_reads_its_graph_once(tmp_path):
+    (tmp_path / "edges.txt").write_text("a b\nb c\n")
+    sweep = {"children.plasticity": [0.1, 0.2, 0.3]}
+    scenario = tradita.Scenario(
+        language="irregular", network={"file": tmp_path / "edges.txt"}, sweep=sweep
+    )
+    assert len({id(cell.plan.graph) for cell in scenario.cells()}) == 1
