@@ -4,7 +4,17 @@ import argparse
 import logging
 from importlib import import_module
 
-NAMES = ("learner", "annealing", "papers", "fitting", "community", "commands", "interfaces", "page")
+NAMES = (
+    "learner",
+    "annealing",
+    "papers",
+    "fitting",
+    "community",
+    "studies",
+    "commands",
+    "interfaces",
+    "page",
+)
 
 parser = argparse.ArgumentParser("python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

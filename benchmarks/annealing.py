@@ -1,35 +1,36 @@
-"""SA-OT on the string grammar with evaluation noise, one core, beside the published loop."""
+"""SA-OT on the string grammar with evaluation noise, on one core, beside the published loop."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import tomli_w
 
 import tradita
 from benchmarks.plain import plain_walks
-from benchmarks.timing import Row, seconds
-from tradita.language.builtin import strings
+from benchmarks.timing import Row, command, language_of, seconds
 
-WALKS = 1_000_000
+WALKS, COMMANDS_WALKS = 1_000_000, 30_000_000
 
 
 def measure() -> Iterator[Row]:
-    language = strings()
+    language = language_of(builtin="strings")
     for t_step in 1, 0.1:
         # Both stop at K = -2, so that both give one distribution.
         teachers = {"noise": 2, "annealing": {"t_step": t_step, "k_min": -2}}
-        model = tradita.Community(
-            tradita.Scenario(language=language, teachers=teachers, measure={"sample": 0}), workers=1
-        )
-        population, row = model.simulation.population, np.zeros(1, int)
-        ours = WALKS / seconds(partial(population.speech, row, row[None], row, WALKS, exactness=0))
-        few = int(WALKS * t_step / 4)
-        theirs = few / seconds(
-            partial(plain_walks, language, np.array(language.ranks), 2, few, t_step, k_min=-2)
-        )
-        yield Row(
-            f"t_step {t_step}",
-            f"{ours / 1e6:.3g} M walks/s",
-            f"{theirs / 1e6:.3g} M walks/s",
-            ours / theirs,
-        )
+        settings = {"language": "strings", "teachers": teachers, "measure": {"sample": 0}}
+        teacher = tradita.Community(tradita.Scenario(**settings), workers=1).agent_at(0)
+        rates = {
+            "`agent.distribution`": WALKS / seconds(partial(teacher.distribution, samples=WALKS), 5)
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "it.toml")).write_text(tomli_w.dumps(settings))
+            whole = command("speak", str(file), "--workers", "1", "--samples", str(COMMANDS_WALKS))
+            rates["`tradita speak`"] = COMMANDS_WALKS / whole
+        few, ranks = int(WALKS * t_step / 4), np.array(language.ranks)
+        theirs = few / seconds(partial(plain_walks, language, ranks, 2, few, t_step, k_min=-2), 5)
+        for name, ours in rates.items():
+            speeds = (f"{rate / 1e6:.3g} M walks/s" for rate in (ours, theirs))
+            yield Row(f"{name}, t_step {t_step}", next(speeds), next(speeds), ours / theirs)

@@ -1,10 +1,11 @@
 """Whole commands, on all cores."""
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 
 from benchmarks.timing import Row, command
-from tradita.scenarios.catalogue import builtin_scenarios
 
 
 def measure() -> Iterator[Row]:
@@ -12,8 +13,9 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
         first = command("run", "village", NUMBA_CACHE_DIR=cache)
     yield Row("`tradita run village`, the first time", f"{first:.0f} s")
-    for name in builtin_scenarios():
+    listed = subprocess.check_output([sys.executable, "-m", "tradita", "list"], text=True)
+    for name in (line.split()[0] for line in listed.splitlines()):
         yield Row(
             f"`tradita run {name}`",
-            f"{command('run', name, repeats=3 if name == 'village' else 2):.1f} s",
+            f"{command('run', name, repeats=3 if name == 'village' else 1):.1f} s",
         )

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numba
 import numpy as np
 
 import tradita
 from benchmarks.community import town
-from benchmarks.timing import Row, real_language, seconds
-from tradita.language.builtin import strings
+from benchmarks.timing import Row, language_of, real_language, seconds
 
 CALLS = 20_000
 
@@ -46,13 +46,21 @@ def _from_python() -> Iterator[Row]:
     }
     for name, calls in work.items():
         yield Row(name, f"{seconds(calls) / CALLS * 1e6:.1f} µs")
+    # The teacher always slips, so nearly every utterance causes an update.
+    long = scenario.set({"utterances": 100 * CALLS})
+    own, built_in = (
+        seconds(partial(tradita.run, long.set({"children.rule": rule}))) / (100 * CALLS)
+        for rule in (numba.njit(symmetric), "boersma")
+    )
+    times = f"{own * 1e6:.2f} µs", f"built in, {built_in * 1e6:.2f} µs"
+    yield Row("The same rule under `@numba.njit`", *times, built_in / own)
 
 
 def _reading(folder: Path) -> Iterator[Row]:
     for inputs in 60, 600:
-        tableau = strings().tableaux[0]
+        tableau = language_of(builtin="strings").tableaux[0]
         language = replace(
-            strings(),
+            language_of(builtin="strings"),
             tableaux=tuple(replace(tableau, input=str(k), neighbours=None) for k in range(inputs)),
         )
         for suffix in ".txt", ".OTGrammar":

@@ -1,26 +1,25 @@
 """One learner on one core, beside Praat's."""
 
+import tempfile
 from collections.abc import Iterator
-from statistics import geometric_mean
+from pathlib import Path
+from statistics import geometric_mean, median
 
-import numpy as np
+import tomli_w
 
 import tradita
 from benchmarks.praat import learning, run_praat, with_grammar
-from benchmarks.timing import Row, real_language, seconds
-from tradita.agents.engine.jit import kernel
-from tradita.agents.engine.streams import STREAM, normal, uniform
-from tradita.agents.engine.tableaux import lay_out
-from tradita.language.builtin import dutch_syllables
+from benchmarks.timing import Row, command, language_of, real_language, seconds
 
-DATA = 4_000_000
+SECONDS = 20  # that a timed command should take, start-up included
 
 
 def languages() -> dict[str, tradita.Language]:
     return {
-        "Dutch syllables": dutch_syllables(),
+        "Dutch syllables": language_of(builtin="dutch-syllables"),
         "Finnish": real_language("hayes__AnttilaFinnishGenitivePlurals.txt"),
-        "55 constraints": real_language(
+        "Uyghur, 23 constraints": real_language("mayer-old__UyghurRaisingSimple.txt"),
+        "Voicing, 55 constraints": real_language(
             "albright__VoicingAssim-Coalescence-Epenthesis.Gradient.tsv"
         ),
         "Hungarian": real_language("mayer__sample_hu_wug.txt"),
@@ -39,43 +38,43 @@ def praat_rate(language: tradita.Language, noise: float) -> float:
     return max(timed(data), timed(data))
 
 
-def tradita_rate(language: tradita.Language, noise: float) -> float:
-    """Data a second, over a whole call of `tradita.run`."""
-    scenario = tradita.Scenario(
+def _scenario(language: object, noise: float, data: int) -> tradita.Scenario:
+    return tradita.Scenario(
         language=language,
         rounds=1,
-        utterances=DATA,
+        utterances=data,
         teachers={"production": "corpus"},
         children={"noise": noise, "plasticity": 0.1},
         measure={"every": 0, "sample": 0},
     )
-    return DATA / seconds(lambda: tradita.run(scenario, workers=1), 2)
 
 
-@kernel
-def _draw(streams: np.ndarray, data: int, normals: int) -> float:
-    total = 0.0
-    for _ in range(data):
-        total += uniform(streams[0])
-    for _ in range(normals):
-        total += normal(streams[0])
-    return total
+def call_rate(language: tradita.Language, noise: float, data: int = 4_000_000) -> float:
+    """Data a second, over a whole call of `tradita.run`."""
+    return data / seconds(lambda: tradita.run(_scenario(language, noise, data), workers=1), 2)
 
 
-def random_limit(language: tradita.Language) -> float:
-    """Data a second if nothing were done but to draw an input and the noise that OT needs."""
-    normals = np.average(lay_out(language).inputs["deciding"], weights=language.frequencies)
-    return DATA / seconds(lambda: _draw(np.zeros(1, STREAM), DATA, int(DATA * normals)))
+def command_rate(language: tradita.Language, data: int) -> float:
+    """Data a second, over a whole `tradita run`."""
+    with tempfile.TemporaryDirectory() as folder:
+        tradita.write_language(language, file := Path(folder, "it.json"))
+        settings = _scenario(str(file), 2, data).settings(defaults=False)
+        (scenario := Path(folder, "it.toml")).write_text(tomli_w.dumps(settings))
+        return data / command("run", str(scenario), "--workers", "1", "--no-report")
 
 
 def measure() -> Iterator[Row]:
-    ratios = []
-    for name, language in languages().items():
+    calls, commands = [], []
+    for k, (name, language) in enumerate(languages().items()):
         for theory, noise in ("ot", 2), ("hg", 2), ("maxent", 0):
             start = with_grammar(language, theory, 100)
-            ours, theirs = tradita_rate(start, noise), praat_rate(start, noise)
-            ratios.append(ours / theirs)
-            rates = (f"{rate / 1e6:.3g} M data/s" for rate in (ours, theirs))
-            yield Row(f"{name}, {theory}", next(rates), next(rates), ratios[-1])
-        yield Row(f"{name}, random numbers alone", f"{random_limit(language) / 1e6:.3g} M data/s")
-    yield Row("Geometric mean", "", "", geometric_mean(ratios))
+            rates, theirs = {theory: call_rate(start, noise)}, praat_rate(start, noise)
+            calls.append(rates[theory] / theirs)
+            if theory == "ot" and k < 4:  # Praat is very slow on the others
+                rates["ot, command"] = command_rate(start, int(SECONDS * rates[theory]))
+                commands.append(rates["ot, command"] / theirs)
+            for work, ours in rates.items():
+                speeds = (f"{rate / 1e6:.3g} M data/s" for rate in (ours, theirs))
+                yield Row(f"{name}, {work}", next(speeds), next(speeds), ours / theirs)
+    yield Row("Median of the calls", "", "", median(calls))
+    yield Row("Geometric mean of the commands", "", "", geometric_mean(commands))

@@ -10,8 +10,7 @@ import pandas as pd
 
 from benchmarks.plain import neighbour_table, plain_biro
 from benchmarks.praat import learning, run_praat, with_grammar
-from benchmarks.timing import Row, command
-from tradita.language.builtin import dutch_syllables, strings
+from benchmarks.timing import Row, command, language_of
 from tradita.scenarios import biro, boersma_levelt
 
 PRAAT_RUNS, PLAIN_SECONDS = 3000, 3
@@ -19,7 +18,7 @@ FIRST_SAMPLES = 22  # of a run: ten pairs for the floor, and the two of the firs
 
 
 def praats_boersma_levelt() -> float:
-    language = with_grammar(dutch_syllables(), "ot", 100)
+    language = with_grammar(language_of(builtin="dutch-syllables"), "ot", 100)
     script = f"""stopwatch
 for run to {PRAAT_RUNS}
     selectObject: grammar
@@ -33,7 +32,7 @@ writeInfoLine: stopwatch"""
 
 def plain_seconds_per_sample(cell: biro.TableCell) -> float:
     """Time a few runs, and divide by the samples of speech in them. Each update takes one."""
-    tableaux, rng = strings(inputs="all").tableaux, np.random.default_rng(0)
+    tableaux, rng = language_of(builtin="strings", inputs="all").tableaux, np.random.default_rng(0)
     neighbours, (grammar, t_step, rule) = neighbour_table(tableaux[0]), cell
     settings = biro.GRAMMARS[grammar] or 0.0, t_step or 0.0, rule != "boersma", 200
     plain_biro(tableaux[0].violations, neighbours, *settings, 1, rng)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tradita
-from tradita.language.settings import LanguageSettings
 
 
 class Row(NamedTuple):
@@ -46,9 +45,15 @@ def command(*arguments: str, repeats: int = 1, **environment: str) -> float:
     return seconds(run, repeats)
 
 
-def real_language(file: str, frequencies: str | None = None) -> tradita.Language:
+def real_file(name: str) -> str:
     if "TRADITA_CORPUS" not in os.environ:
         sys.exit("Set TRADITA_CORPUS to the folder of real tableau files.")
-    corpus = Path(os.environ["TRADITA_CORPUS"])
-    counts = frequencies and str(corpus / frequencies)
-    return LanguageSettings(file=str(corpus / file), frequencies=counts).load()
+    return str(Path(os.environ["TRADITA_CORPUS"], name).absolute())
+
+
+def language_of(**settings: object) -> tradita.Language:
+    return tradita.Scenario(language=settings, teachers={"default_rank": 0}).plan().language
+
+
+def real_language(file: str, frequencies: str | None = None) -> tradita.Language:
+    return language_of(file=real_file(file), frequencies=frequencies and real_file(frequencies))

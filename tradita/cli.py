@@ -32,6 +32,7 @@ lazy from tradita.scenarios.catalogue import builtin_scenarios
 lazy from tradita.scenarios.fitting import compare_fits
 lazy from tradita.scenarios.keys import parse_setting
 lazy from tradita.scenarios.running import speak as speaking
+lazy from tradita.scenarios.running.first_start import compile_side_by_side
 lazy from tradita.scenarios.running.runner import Study
 lazy from tradita.scenarios.scenario import Scenario, scenario_of_language
 lazy from tradita.scenarios.storage.saved_fit import FIT
@@ -159,6 +160,8 @@ def run(
     """Run a scenario. After an interruption, the same command carries on."""
     study = Study(_scenario(source, settings, sheet, column))
     out = out or Path("results", study.scenario.name)
+    if workers != 1 and not scheduler:
+        compile_side_by_side()
     with terminal.progress_bar(study.scenario.name, study.runs) as advance:
         fresh = study.to_folder(out, format, workers, scheduler, advance)
     results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)

@@ -26,6 +26,9 @@ Record = Any  # one element of a structured array; kernels change its fields in 
 # Numba gives a float for a signed plus an unsigned integer, so kernels convert first.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
+BEING_COMPILED: dict[
+    Any, Any
+] = {}  # kernels, each with the process that is putting it in the cache
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 try:
     from tradita.agents.engine.linking import RoutineCompiler
@@ -63,12 +66,20 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
         numba.config.CACHE_DIR = usual
 
 
+def is_missing_from_cache(function: Any) -> bool:
+    """False also if there is no cache that could come to hold the kernel."""
+    folder = _cache_folder()
+    return bool(folder) and not any(Path(str(folder)).rglob(f"*.{function.__name__}-*.nbi"))
+
+
 def direct(function: Any) -> Callable[..., Any]:
     """Call a kernel without working out its arguments' types each time. They must not change."""
     entries: list[Callable[..., Any]] = []
 
     def call(*arguments: Any) -> Any:
         if not entries:
+            if function in BEING_COMPILED:
+                BEING_COMPILED[function].wait()
             entries.append(function.compile(tuple(map(numba.typeof, arguments))))
         return entries[0](*arguments)
 
