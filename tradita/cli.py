@@ -12,6 +12,7 @@ lazy import tomllib
 
 import typer
 
+import tradita
 from tradita.language.support.errors import TraditaError, unknown
 lazy from tradita import inspecting, serving, terminal, typologies
 lazy from tradita.agents.engine.threads import all_cores
@@ -21,9 +22,10 @@ lazy from tradita.language.formats.writing import losses, write_language
 lazy from tradita.language.language import Language
 lazy from tradita.language.settings import LanguageSettings
 lazy from tradita.language.support.files import already_exists, write_file
+lazy from tradita.pictures import as_file, finished
 lazy from tradita.plots.papers import speed
 lazy from tradita.reports import fits, replications
-lazy from tradita.reports.page import REPORT, check_folder, finished, picture
+lazy from tradita.reports.page import REPORT, check_folder
 lazy from tradita.reports.printing import print_results
 lazy from tradita.reports.runs import write_run_report
 lazy from tradita.scenarios.analysis.export import learned_grammar
@@ -145,6 +147,21 @@ def _columns(given: list[str] | None) -> dict[str, object]:
     return columns
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tradita {tradita.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass  # --version has acted by now, through its callback
+
+
 @app.command()
 def run(
     source: Source,
@@ -207,7 +224,7 @@ def speak(
     table = speaking.speak(scenario, samples=samples, workers=workers)
     if plot:
         speeds = speaking.speak(scenario, samples=samples, t_steps=speaking.SPEEDS, workers=workers)
-        write_file(plot, picture(finished(speed(speeds)), plot.suffix[1:].casefold()), force)
+        write_file(plot, as_file(finished(speed(speeds)), plot.suffix[1:].casefold()), force)
     terminal.write_csv(table)
 
 

@@ -12,7 +12,7 @@ from tradita.agents.groups import ResolvedGroup
 from tradita.environment.plan import Plan
 from tradita.language.formats.reading import read_language
 from tradita.language.language import Language
-from tradita.language.settings import BUILTIN_OPTIONS, LanguageSettings
+from tradita.language.settings import BUILTIN_OPTIONS, SOURCE_KEYS, LanguageSettings
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.analysis.learners import Learners
 from tradita.scenarios.analysis.results import Results
@@ -37,8 +37,11 @@ def saved_language(learners: Learners, cell: tuple) -> Language | None:
         return LanguageSettings.checked(options).source()
     saved = results.settings["language"]
     name = saved.get("file") or saved.get("python")
-    same = all(settings.get(("language", "")) == own for settings in learners.design.cells.values())
-    if not (same and name in results.files and Path(name).name in own.values()):
+    sources = {
+        repr([cell.get(("language", ""), {}).get(key) for key in SOURCE_KEYS])
+        for cell in learners.design.cells.values()
+    }
+    if not (len(sources) == 1 and name in results.files and Path(name).name in own.values()):
         return None
     with _unpacked(results) as folder:
         return read_language(folder / name, sheet=saved.get("sheet"), columns=saved.get("columns"))

@@ -143,3 +143,7 @@ def test_progress_in_a_log_gives_the_time_left(cli, monkeypatch):
     monkeypatch.setattr("tradita.terminal._BETWEEN_LINES", 0)
     printed = cli("run", "village", "--no-report", "--set", "rounds=10")
     assert re.search(r"village: \d+%, 0:00:\d\d left", printed.err)
+
+
+def test_the_version(cli):
+    assert cli("--version").out == f"tradita {tradita.__version__}\n"

@@ -357,3 +357,12 @@ def test_a_generation_that_stopped_keeps_its_value_to_its_end():
 def test_the_methods_have_what_decides_the_result(settings, facts):
     text = methods(Learners(tradita.run(DUTCH.set(settings))))
     assert [fact for fact in facts if fact not in text] == []
+
+
+def test_a_file_has_its_tableaux_drawn_although_only_some_cells_use_its_neighbourhood(tmp_path):
+    conditions = [{"name": "careful"}, {"name": "fast", "teachers.annealing": {"k_min": 0}}]
+    language = {"file": CODA, "neighbours": "one-edit"}
+    study = tradita.Scenario(
+        language=language, rounds=1, teachers={"ranks": {"Max": 101}}, conditions=conditions
+    )
+    assert len(page_of(tradita.run(study), tmp_path)("table", "tableau")) == 4

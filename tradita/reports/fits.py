@@ -12,8 +12,9 @@ from tradita.agents.fitting.fit import Fit
 from tradita.language.formats.writing import write_language
 from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.files import write_file
+from tradita.pictures import picture
 from tradita.plots import fits
-from tradita.reports.page import Head, Prose, check_folder, finished, write_page, write_tables
+from tradita.reports.page import Head, Prose, check_folder, write_page, write_tables
 from tradita.scenarios.storage.saved_fit import FIT, GRAMMAR, as_records, facts_of
 from tradita.wording import Listing, counted
 
@@ -148,8 +149,8 @@ def write_fit(fit: Fit | Comparison, folder: FilePath, *, overwrite: bool = Fals
     write_language(best.grammar.as_language(), folder / GRAMMAR, overwrite=True)
     write_file(folder / FIT, as_json(comparison).encode(), overwrite=True)
     drawn = {"fit": fits.agreement(best), "speeds": fits.profile(best)}
-    plots = {name: finished(plot) for name, plot in drawn.items() if plot}
+    plots = [picture(name, plot) for name, plot in drawn.items() if plot]
     *tops, forms = listings(comparison)
     head = Head(f"A grammar for {best.model.language.name}")
     found = Prose("What was found", findings(comparison), best.notes)
-    return write_page(folder, head, plots, [found, *tops, *plots.values(), forms])
+    return write_page(folder, head, [found, *tops, *plots, forms])

@@ -11,8 +11,9 @@ lazy from scipy.special import ndtri
 from tradita import terminal
 from tradita.language.support.errors import TraditaError, at, unknown
 from tradita.language.support.files import reported, write_file
+from tradita.pictures import picture
 from tradita.plots import papers
-from tradita.reports.page import REPORT, Head, Prose, finished, write_page, write_tables
+from tradita.reports.page import REPORT, Head, Prose, write_page, write_tables
 from tradita.scenarios import biro, boersma_levelt
 from tradita.scenarios.storage.folder import locked, refuse_if_used
 from tradita.wording import Listing, cell_text, listed
@@ -94,10 +95,10 @@ def _write_report(
         )
         listings = [Listing(tables["comparison"], "Published and obtained", caption)]
     found = Prose("What was found", lines, [*facts.get("notes", ()), *weak])
-    plots = {name: finished(plot) for name, plot in drawn.items()}
+    plots = [picture(name, plot) for name, plot in drawn.items()]
     opening = Prose("What was simulated", [simulated]), found, listings[0]
     head = Head(heading, software=facts.get("software") or {"software": "not recorded"})
-    write_page(folder, head, plots, [*opening, *plots.values(), *listings[1:]])
+    write_page(folder, head, [*opening, *plots, *listings[1:]])
     return found, listings
 
 

@@ -1,6 +1,7 @@
 """The report of a run: which figures and tables it has, and in which order."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 from tradita.environment.measures.catalogue import START
 from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.files import already_exists
+from tradita.pictures import Makers, finished, pictures
 from tradita.plots import answers, community, courses, generations, hasse, network, sweeps, typology
 from tradita.plots.style import Plot
 from tradita.reports import grammars, listings, measures, methods, settings
 from tradita.reports.answers import answer_listings
 from tradita.reports.findings import extent, findings
-from tradita.reports.page import REPORT, Head, Prose, Section, finished, write_page
+from tradita.reports.page import REPORT, Head, Prose, Section, write_page
 from tradita.scenarios.analysis.learners import Learners
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.variance import splits_variance
@@ -33,7 +35,17 @@ _OF_LEARNERS = (
 _SUFFIXES = (".png", ".pdf")
 
 
-def _plots(learners: Learners) -> Iterator[tuple[str, Plot]]:
+def _plot(draw: Callable[[Learners], Plot | None], learners: Learners) -> Plot | None:
+    plot, excerpt = draw(learners), learners.results.excerpt
+    if not plot or not excerpt or draw in _OF_OUTCOMES:
+        return plot
+    return plot._replace(
+        caption=f"{plot.caption} To draw every row, use report --all.",
+        left_out=f"From {excerpt}. {plot.left_out}",
+    )
+
+
+def _makers(learners: Learners) -> Makers:
     results, first = learners.results, learners.results.report.figure
     every: Sequence[Callable[[Learners], Plot | None]] = _OF_OUTCOMES + _OF_LEARNERS
     chosen = every
@@ -43,15 +55,7 @@ def _plots(learners: Learners) -> Iterator[tuple[str, Plot]]:
     elif splits_variance(results.outcomes):
         chosen = [answers.variance]
     asked = [draw for draw in every if draw.__name__ == first]
-    for draw in dict.fromkeys([*asked, *chosen]):
-        if not (plot := draw(learners)):
-            continue
-        if results.excerpt and draw not in _OF_OUTCOMES:
-            plot = plot._replace(
-                caption=f"{plot.caption} To draw every row, use report --all.",
-                left_out=f"From {results.excerpt}. {plot.left_out}",
-            )
-        yield draw.__name__, finished(plot)
+    return {draw.__name__: partial(_plot, draw, learners) for draw in (*asked, *chosen)}
 
 
 @checked
@@ -71,7 +75,8 @@ def figures(results: Results) -> dict[str, Any]:
     >>> results = tradita.run(tradita.Scenario(language="coda.csv", rounds=2))
     >>> tradita.figures(results)["jsd"].savefig("jsd.pdf")
     """
-    return {name: plot.figure for name, plot in _plots(Learners(results))}
+    plots = {name: make() for name, make in _makers(Learners(results)).items()}
+    return {name: finished(plot).figure for name, plot in plots.items() if plot}
 
 
 @checked
@@ -102,7 +107,8 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
 def write_run_report(results: Results, folder: Path, overwrite: bool, cores: int = 1) -> Path:
     """More `cores` fork the process, which is safe only where it runs no threads of a user's."""
     learners = Learners(results)
-    plots, asked = dict(_plots(learners)), results.report.figure
+    plots = {it.name: it for it in pictures(_makers(learners), cores)}
+    asked = results.report.figure
     if not overwrite:
         _refuse_others_files(results, folder, list(plots))
     if (
@@ -130,7 +136,7 @@ def write_run_report(results: Results, folder: Path, overwrite: bool, cores: int
     manifest, question = results.manifest, results.settings.get("question")
     head = Head(question or manifest.name, extent(results), manifest.software, manifest.fingerprint)
     shown = [it for it in sections if not (isinstance(it, Listing) and it.table.empty)]
-    return write_page(folder, head, plots, shown, cores)
+    return write_page(folder, head, shown)
 
 
 def _statistics(learners: Learners) -> Iterator[Listing]:
