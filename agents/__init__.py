@@ -1,1 +1,1 @@
-"""One speaker: her grammar, her production and her learning."""
+"""One speaker: grammar, production and learning."""

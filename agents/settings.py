@@ -293,7 +293,7 @@ class Group(Section):
         "of `form, heard, probability`.",
     )
     passes_on_frequencies: bool = Field(
-        False, description="A speaker uses each input as often as she heard it."
+        False, description="A speaker uses each input as often as that speaker heard it."
     )
     prestige: float = Field(
         1.0, gt=0, le=HUGE, description="Multiplies the weight of the group's speech."

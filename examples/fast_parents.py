@@ -16,7 +16,7 @@ school = tradita.Scenario(
 )
 tradita.run(school, "results/founders")
 
-# A child who grows up speaks as her place's teacher did, so every generation's parents are fast.
+# A child who grows up speaks as the teacher before did, so every generation's parents are fast.
 study = tradita.Scenario(
     question="Do fast-speaking parents change the language?",
     language=language,

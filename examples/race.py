@@ -16,7 +16,7 @@ def swap_the_top(update: tradita.Update) -> None:
 
 
 class Sceptic(tradita.Child):
-    """She learns from a form only if it is the one that she heard last time, too."""
+    """A child who learns from a form only on hearing it twice in a row."""
 
     last = None
 

@@ -2,34 +2,29 @@
 
 import re
 import runpy
-import shlex
 import sys
-from pathlib import Path
 
 import pytest
 
 import tradita
+from docs.make_figures import BLOCK, run_page, shown_on
 from tests.helpers import ROOT
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize(
-    "page", ["tutorial", "results", "extending", "mesa", "fitting", "typology"]
+    "name", ["tutorial", "recipes", "results", "extending", "mesa", "fitting", "typology"]
 )
-def test_a_page_runs_as_written(page, cli):
-    names, blocks = {}, BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8"))
-    assert blocks
-    for kind, text in blocks:
-        if kind in ("csv", "toml"):
-            Path(text.split()[1]).write_text(text, "utf-8")
-        elif kind == "python":
-            exec(text, names)
-        elif kind == "sh":
-            for line in text.splitlines():
-                printed = cli(*shlex.split(line)[1:])
-                assert not printed.failed, printed.err
+def test_a_page_runs_as_written(name, cli):
+    def command(*arguments):
+        printed = cli(*arguments)
+        assert not printed.failed, printed.err
+
+    page = ROOT / "docs" / f"{name}.md"
+    assert BLOCK.search(page.read_text("utf-8"))
+    run_page(page, command)
+    assert all(made.is_file() for made in shown_on(page).values())
 
 
 def test_links_lead_somewhere():
@@ -38,9 +33,10 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), page
 
 
-def test_the_reference_is_that_of_the_settings():
-    made = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
-    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == made
+@pytest.mark.parametrize("name", ["reference", "api"])
+def test_a_generated_page_is_up_to_date(name):
+    made = runpy.run_path(str(ROOT / "docs" / f"make_{name}.py"))[name]()
+    assert (ROOT / "docs" / f"{name}.md").read_text("utf-8") == made
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -14,7 +14,7 @@ from tradita.language.support.errors import at
 
 
 def refit(population: Population, rows: np.ndarray, settings: FitSettings) -> None:
-    """Each of these learners assumes that others speak as she does, and that they may slip."""
+    """These learners assume that others speak as they do themselves, and may slip."""
     models: dict[str, Model] = {}
     for row in rows.tolist():
         traits, ranks = population.traits[row], population.ranks[row]

@@ -65,8 +65,8 @@ MEASURES = {
     ),
     "jsd_competence": Measure(
         "JSD of speech from teachers' grammars (bits)",
-        "Speech against the teachers' grammars; for a teacher, against her own. Is the agent "
-        "more regular than they are?",
+        "Speech against the teachers' grammars; for a teacher, against that teacher's own. Is "
+        "the agent more regular than they are?",
         COMPETENCE_GAP,
     ),
     "jsd_founders": Measure(

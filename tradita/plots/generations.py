@@ -93,8 +93,10 @@ def variants(learners: Learners) -> Plot | None:
         f"The forms whose probability ranges over {LEAST_CHANGE} or more, apart from the one that "
         f"each input had at first.{_zero(learners)}", left_out=left_out,
     )  # fmt: skip
-    if plot:
-        plot.figure.axes[0].set_ylim(-0.03, 1.03)
+    if plot:  # a scale of at least 0.3 keeps small differences looking small
+        axes = plot.figure.axes[0]
+        top = min(max(axes.get_ylim()[1], 0.3), 1)
+        axes.set_ylim(-0.03 * top, 1.03 * top)
     return plot
 
 

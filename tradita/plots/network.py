@@ -24,6 +24,7 @@ from tradita.wording import cell_name, variant_name
 
 MOST_NODES, MOST_CELLS = 1500, 4
 _SHAPES = {"teacher": "sDPX*p", "child": "o^v<>h"}
+_KEY = " An empty shape was not measured, and edges are drawn without their direction."
 Places = Mapping[Hashable, np.ndarray]
 Marks = Mapping[tuple[str, str], str]  # the shape of each role and group
 
@@ -155,12 +156,8 @@ def _snapshots(
     style.legend(figure, key_to(marks))
     first = "From the first replicate. " * (results.manifest.replicates > 1)
     fewer = f"{len(cells)} of {len(learners.cells):,} cells are drawn. "
-    return figure, first + fewer * (len(cells) < len(learners.cells))
-
-
-def _edges(learners: Learners) -> str:
-    last = " The edges are those at the end of the run." * learners.results.has("events")
-    return f" An empty shape was not measured, and edges are drawn without their direction.{last}"
+    last = "The edges are those at the end of the run. " * results.has("events")
+    return figure, first + last + fewer * (len(cells) < len(learners.cells))
 
 
 def graph(learners: Learners) -> Plot | None:
@@ -173,7 +170,7 @@ def graph(learners: Learners) -> Plot | None:
     scale = Normalize(0, max(last["jsd"].max(), 0.01))
     drawn = _snapshots(learners, last, "jsd", "round", (0, 0.25, 1), scale, OUTCOMES["jsd"])
     when = " in the last generation" * (learners.generations > 1)
-    caption = f"Who hears whom{when}, coloured by JSD. {TEACHERS_JSD}{_edges(learners)}"
+    caption = f"Who hears whom{when}, coloured by JSD. {TEACHERS_JSD}{_KEY}"
     return drawn and Plot(drawn[0], "The community", caption, drawn[1])
 
 
@@ -195,7 +192,6 @@ def spread(learners: Learners) -> Plot | None:
     name, moments = label(f"P of {variant_name(word, form)}", 30), (0, 0.25, 0.5, 1)
     drawn = _snapshots(learners, agents, value, "generation", moments, Normalize(0, 1), name)
     caption = (
-        f"Each agent's probability of {variant_name(word, form)} at the end of a generation."
-        + _edges(learners)
+        f"Each agent's probability of {variant_name(word, form)} at the end of a generation." + _KEY
     )
     return drawn and Plot(drawn[0], "A variant on the graph", caption, drawn[1])

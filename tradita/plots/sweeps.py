@@ -130,11 +130,13 @@ def heatmap(learners: Learners) -> Plot | None:
     return Plot(figure, "The two keys together", f"Each cell's {centre} over replicates.{beyond}")
 
 
-def draw_survival(axes: Axes, times: pd.Series, converged: pd.Series, k: int) -> object:
+def draw_survival(
+    axes: Axes, times: pd.Series, converged: pd.Series, k: int, start: float = 1
+) -> object:
     at, left, low, high = statistics.survival(times.to_numpy(float), converged.to_numpy(bool))
     at = np.maximum(at, 1)
     axes.fill_between(at, low, high, step="post", color=style.colour(k), alpha=0.15, linewidth=0)
-    (line,) = axes.step([1, *at], [1, *left], where="post", **style.stroke(k, len(at) + 1))
+    (line,) = axes.step([start, *at], [1, *left], where="post", **style.stroke(k, len(at) + 1))
     style.log_axis(axes)
     axes.set_ylim(0, 1.03)
     return line
@@ -149,8 +151,9 @@ def survival(learners: Learners) -> Plot | None:
     lines, apart = style.lines_and_panels(table, results.swept)
     series, left_out = style.picked([at for at, _ in by_cell(table, lines)], MOST_SERIES, "lines")
     figure, parts, fewer = style.facets(table, apart, label_of(what), "Share not yet converged")
+    start = max(table[what].min() / 2, 1)
     entries = {
-        at: draw_survival(axes, rows[what], rows["converged"], series.index(at))
+        at: draw_survival(axes, rows[what], rows["converged"], series.index(at), start)
         for axes, part in parts
         for at, rows in by_cell(part, lines)
         if at in series

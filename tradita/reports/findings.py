@@ -247,7 +247,7 @@ def _of_typology(results: Results) -> list[str]:
         f"{counted(results.manifest.replicates, 'chain')} started from each of "
         f"{counted(results.outcomes[START].nunique(), 'language')}. The founders' "
         f"{apart.format(f'{spacing:g}' if spacing else 'the swept spacing')}. A learner's language "
-        "is what her last ranks give without noise or errors."
+        "is what its last ranks give without noise or errors."
     ]
     for labels, rows in by_cell(found.languages, keys)[:_MOST_CELLS]:
         cell, top = ", ".join(map(str, labels)), rows.loc[rows["share"].idxmax()]

@@ -23,7 +23,7 @@ def predict(model: Model, counts: Counts, ranks: np.ndarray, seed: int) -> Predi
 
 
 def improve(model: Model, counts: Counts, ranks: np.ndarray, seed: int) -> np.ndarray:
-    """Fit from the ranks that a learner has, with no more care than her few tokens deserve."""
+    """Fit from the ranks that a learner has, with no more care than so few tokens deserve."""
     if model.is_plain_maxent:
         return climb(model, counts, ranks, seed).ranks
     if not model.noise:
