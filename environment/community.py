@@ -31,11 +31,13 @@ from tradita.language.support.errors import TraditaError, unknown
 from tradita.language.support.sections import flatten
 
 
-def _plan_of(scenario: Any, graph: nx.Graph | None, settings: dict[str, Any]) -> Plan:
+def _plan_of(
+    scenario: Any, graph: nx.Graph | None, condition: str | None, settings: dict[str, Any]
+) -> Plan:
     if not isinstance(scenario, Setup):
         # Scenarios lie a layer above, so their class is asked for at the package's front door.
         scenario = tradita.Scenario.load(checked_value("scenario", FilePath, scenario))
-    plan = (scenario.set(settings) if settings else scenario).plan(graph)
+    plan = (scenario.set(settings) if settings else scenario).plan(graph, condition)
     tell_of_plan(plan)
     return plan
 
@@ -61,6 +63,8 @@ class Community(mesa.Model):
         Of a sweep, the first cell is taken.
     graph : networkx graph, optional
         It replaces the scenario's network, and children fill the nodes that the teachers leave.
+    condition : str, optional
+        The name of the condition to run, in place of the first.
     rng : int or numpy generator, optional
         It takes the place of the scenario's seed.
     replicate : int
@@ -83,6 +87,7 @@ class Community(mesa.Model):
         scenario: Setup | Plan | FilePath,
         graph: nx.Graph | None = None,
         *,
+        condition: str | None = None,
         rng: Any = None,
         replicate: int = 1,
         workers: int | Threads | None = None,
@@ -93,7 +98,9 @@ class Community(mesa.Model):
             raise TraditaError("give either rng or seed, not both")
         settings = kwargs if rng is None else kwargs | {"seed": _seed_from(rng)}
         self.plan = plan = (
-            scenario if isinstance(scenario, Plan) else _plan_of(scenario, graph, settings)
+            scenario
+            if isinstance(scenario, Plan)
+            else _plan_of(scenario, graph, condition, settings)
         )
         super().__init__(rng=plan.setup.seed + ((replicate - 1) << 64))
         # On Reset, Mesa's SolaraViz would pass its own kind of scenario in the place of ours.

@@ -66,7 +66,10 @@ def idle_note(key: str, reason: str) -> str:
 
 
 def tell_of_plan(plan: Plan, prefix: str = "") -> None:
-    """Log a note for each fit, and each idle key with this prefix that the user has changed."""
+    """Log which cell is taken, each fit, and each changed key with this prefix that is idle."""
+    if plan.first_of_cells:
+        note = f"Of the scenario's cells, only the first is taken: {plan.first_of_cells}."
+        logging.getLogger("tradita").warning(note)
     for note in plan.fit_notes:
         logging.getLogger("tradita").warning(note)
     for key in changed_keys(plan):

@@ -52,6 +52,7 @@ class Plan:
     pinned: np.ndarray  # each of its nodes' group, or -1
     own_measures: dict[str, OwnMeasure]
     typology: Typology | None  # if the founders speak one of its languages
+    first_of_cells: str = ""  # its labels, if it was taken from a study for being the first
 
     @cached_property
     def place_groups(self) -> np.ndarray:

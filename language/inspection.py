@@ -81,8 +81,11 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
     degrees = np.concatenate(
         [np.bincount(np.asarray(t.neighbours).ravel(), minlength=len(t.forms)) for t in tableaux]
     )
-    span = f"{degrees.min()} to {degrees.max()}"
-    yield f"Each candidate has {span} neighbours, {degrees.mean():.1f} on average."
+    least, most = degrees.min(), degrees.max()
+    if least == most:
+        yield f"Each candidate has {most} neighbour{'s' * int(most != 1)}."
+    else:
+        yield f"Each candidate has {least} to {most} neighbours, {degrees.mean():.1f} on average."
     if apart := [f"/{tableau.input}/" for tableau, _ in cut_off(language)]:
         yield f"The neighbourhood is disconnected, and cannot be annealed, for {some(apart)}."
     elif degrees.sum() == sum(len(t.forms) * (len(t.forms) - 1) for t in tableaux):

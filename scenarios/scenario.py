@@ -7,6 +7,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, reduce
 from pathlib import Path
 from typing import Any, Self
@@ -351,13 +352,15 @@ class Scenario(Setup):
             return cells
 
     @checked
-    def plan(self, graph: nx.Graph | None = None) -> Plan:
+    def plan(self, graph: nx.Graph | None = None, condition: str | None = None) -> Plan:
         """Read the files and fill in the defaults of one community: the first cell of any sweep.
 
         Parameters
         ----------
         graph : networkx graph, optional
             It replaces the scenario's network.
+        condition : str, optional
+            The name of the condition to take, in place of the first.
 
         Returns
         -------
@@ -370,10 +373,14 @@ class Scenario(Setup):
         """
         with at(self._source):
             variations = self._variations(inputs := _Inputs())
-            labels, keys = variations[0]
+            chosen = [cell for cell in variations if condition in (None, cell[0].get("condition"))]
+            if not chosen:
+                raise unknown("condition", condition, [c["name"] for c in self.conditions])
+            labels, keys = chosen[0]
             if graph is not None:
                 keys |= {"network.graph": graph}
-            return self._cell(labels, keys, inputs, self._awaited(variations)).plan
+            plan = self._cell(labels, keys, inputs, self._awaited(variations)).plan
+            return replace(plan, first_of_cells=_in_words(labels)) if len(chosen) > 1 else plan
 
     def _setup(self, keys: Mapping[str, Any]) -> Setup:
         # Without the study's keys first, or each cell would copy the whole sweep.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tradita.agents.engine import streams
-from tradita.agents.engine.agent_arrays import CORPUS, CURRENT, AgentArrays
+from tradita.agents.engine.agent_arrays import COMPETENCE, CORPUS, CURRENT, AgentArrays
 from tradita.agents.estimates import with_slips, without_slips
 from tradita.agents.population import ragged
 from tradita.agents.production.speech import EXACT_IF_CHEAP, SAMPLED
@@ -17,7 +17,7 @@ RARE_FORMS_SAMPLE = 50_000  # shared among a replicate's children
 
 
 def form_shares(
-    batch: ReplicateBatch, rows: np.ndarray, moment: Moment
+    batch: ReplicateBatch, rows: np.ndarray, moment: Moment, founders: bool = False
 ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
     """Give lines of the table, in parts: each line's speaker by row, and the other columns."""
     population, setup = batch.population, batch.plan.setup
@@ -35,9 +35,19 @@ def form_shares(
             _look_for_attested_forms(batch, shares[:, 0], asked, sample, slipless)
         sizes = entries["forms"][asked["input"]]
         column = asked["input"] if input_shares.shape[1] > 1 else 0
+        meant = {}
+        if founders and setup.generations > 1:
+            grammars = population.views[COMPETENCE]
+            found, _ = population.speech(
+                part, inputs, keys, sample, EXACT_IF_CHEAP, agents=grammars
+            )
+            meant["without_errors"] = found[:, 0]
+        elif founders:
+            meant["without_errors"] = np.full(len(shares), np.nan)
         yield (
             asked["row"].repeat(sizes),
-            {
+            meant
+            | {
                 "input": asked["input"].astype(np.int32).repeat(sizes),
                 "form": ragged(entries["first_form"][asked["input"]], sizes),
                 "probability": with_slips(population, shares[:, 0], asked),

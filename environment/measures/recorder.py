@@ -189,7 +189,7 @@ class Recorder:
 
     def record_forms(self, rows: np.ndarray, moment: Moment, table: str = "forms") -> None:
         if self.setup.measure.forms and self.setup.measure.sample:
-            for speakers, columns in form_shares(self.batch, rows, moment):
+            for speakers, columns in form_shares(self.batch, rows, moment, table == "founders"):
                 self.add(table, moment, speakers, **columns)
 
     def record_utterances(self, rows: np.ndarray, moment: Moment, log: np.ndarray) -> None:

@@ -26,7 +26,7 @@ _COLUMNS = {
     ],
     "ranks": [*_WHO, ("constraint", "i2"), ("rank", "f8")],
     "forms": _FORMS,
-    "founders": _FORMS,
+    "founders": [*_FORMS, ("without_errors", "f8")],
     "change": [*_WHEN, ("jsd_change", "f8")],
     "lineage": [
         *(*_WHEN, ("agent", "i4"), ("node", "i4")),

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from tradita.scenarios.analysis.statistics import by_cell, holm, t_test
+from tradita.scenarios.analysis.statistics import RATES, by_cell, holm, t_test
 from tradita.scenarios.report_settings import Contrast, Report
 
 _COLUMNS = [
     *("contrast", "where", "measure", "a", "b", "pairs", "mean_a", "mean_b"),
-    *("b_minus_a", "low", "high", "p"),
+    *("b_minus_a", "low", "high", "p", *RATES),
 ]
 
 
@@ -35,7 +35,7 @@ def _rows(
                 yield (
                     *(asked.name, where, measure, str(one), str(other), test.pairs),
                     *(a[measure].mean(), b[measure].mean(), test.b_minus_a, test.low, test.high),
-                    test.p,
+                    *(test.p, a["teacher_error_rate"].mean(), b["teacher_error_rate"].mean()),
                 )
 
 

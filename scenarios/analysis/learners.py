@@ -90,6 +90,16 @@ def centres(results: Results, measure: str | None = None) -> pd.DataFrame:
     return table.astype(dict.fromkeys(names.values(), float))
 
 
+def as_generation_0(founders: pd.DataFrame, errorless: pd.Series | bool) -> pd.DataFrame:
+    """Give the founders' forms, without their errors where the learners make none.
+
+    Otherwise a form that the grammar gained could seem to have fallen.
+    """
+    said = founders["probability"]
+    meant = founders.get("without_errors", said).fillna(said)  # format 1 has no such column
+    return founders.assign(generation=0, probability=np.where(errorless, meant, said))
+
+
 class Learned(NamedTuple):
     """The last grammars of one group in one cell."""
 
@@ -257,7 +267,13 @@ class Learners:
         spoken = self.rows("forms")
         if len(self.groups) > 1 or not self.results.has("founders"):
             return spoken
-        return pd.concat([self.results.founders.assign(generation=0, group=self.groups[0]), spoken])
+        founders, runs = self.results.founders, self.results.outcomes.assign(cell=0)
+        keys = self.swept or ["cell"]
+        rates = runs.groupby(keys)["error_rate"].max()
+        errorless = founders.assign(cell=0).join(rates, on=keys)["error_rate"] == 0
+        return pd.concat(
+            [as_generation_0(founders, errorless).assign(group=self.groups[0]), spoken]
+        )
 
     @cached_property
     def variants(self) -> pd.DataFrame:

@@ -17,6 +17,7 @@ STATISTICS = ("mean", "mean_low", "mean_high", *QUANTILES, "median_low", "median
 RESAMPLES = 2000
 _ROUNDING = 1e-9  # a smaller difference between two runs is none
 ALL_PAIRS_UP_TO = 8  # with more values of a key than this, only neighbouring ones are compared
+RATES = ["teacher_error_rate_a", "teacher_error_rate_b"]  # columns of every comparison
 
 
 def by_cell(table: pd.DataFrame, swept: Sequence[str]) -> list[tuple[tuple, pd.DataFrame]]:
@@ -130,7 +131,7 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
                 errors = (cell["teacher_error_rate"].mean() for cell in (a, b))
                 rows.append((measure, key, str(one), str(other), held, *test, *errors))
     columns = ["measure", "key", "a", "b", "where", *_Test._fields]
-    table = pd.DataFrame(rows, columns=[*columns, "teacher_error_rate_a", "teacher_error_rate_b"])
+    table = pd.DataFrame(rows, columns=[*columns, *RATES])
     table.insert(columns.index("p") + 1, "p_holm", holm(table["p"].to_numpy(float)))
     return table
 

@@ -94,9 +94,13 @@ def _cannot_err(plan: Plan, group: ResolvedGroup) -> bool:
 def after_running(cells: Sequence[Cell], outcomes: pd.DataFrame) -> list[str]:
     notes, runs = [], len(outcomes)
     if away := int(outcomes["ranks_ran_away"].sum()):
+        labels = outcomes.loc[outcomes["ranks_ran_away"], list(cells[0].labels)].drop_duplicates()
+        names = ["; ".join(map(str, cell)) for cell in labels.itertuples(index=False)]
+        where = f" ({some(names)})" * (0 < len(names) < len(cells))
         notes.append(
-            f"Ranks ran away in {away:,} of {runs:,} runs: they spread further than any grammar "
-            "needs. The learners hear forms that no ranking gives, or their rule diverges here."
+            f"Ranks ran away in {away:,} of {runs:,} runs{where}: they spread further than any "
+            "grammar needs. The learners hear forms that no ranking gives, or their rule "
+            "diverges here."
         )
     if unjudged := int(outcomes["updates"].isna().sum()):
         why = (

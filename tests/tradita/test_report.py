@@ -19,6 +19,7 @@ from tests.helpers import CODA, ROOT
 from tradita.language.trigraphs import LETTERS, in_letters
 from tradita.plots import names
 from tradita.plots.hasse import strata
+from tradita.reports.findings import findings
 from tradita.reports.methods import methods
 from tradita.scenarios.analysis.learners import Learned, Learners
 
@@ -366,3 +367,30 @@ def test_a_file_has_its_tableaux_drawn_although_only_some_cells_use_its_neighbou
         language=language, rounds=1, teachers={"ranks": {"Max": 101}}, conditions=conditions
     )
     assert len(page_of(tradita.run(study), tmp_path)("table", "tableau")) == 4
+
+
+@pytest.mark.parametrize(("slip", "at_first"), [(0, 0), (0.01, 0.4)])
+def test_founders_errors_count_in_a_variants_course_only_if_the_learners_err_too(slip, at_first):
+    rows = {"input": "pat", "output": ["pat", "pa"], "frequency": 1}
+    rows |= {"*Coda": [1, 0], "Max": [0, 1]}
+    language = tradita.read_language(pd.DataFrame(rows))
+    results = tradita.run(
+        tradita.Scenario(
+            language=language,
+            teachers={"ranks": {"Max": 130}, "slip": 0.4},
+            children={"slip": slip},
+            generations=2,
+            rounds=1,
+        )
+    )
+    first = Learners(results).variants.query("generation == 0 and form == 'pa'")
+    assert first["probability"].item() == pytest.approx(at_first)
+
+
+def test_a_contrast_between_errorful_teachers_gives_both_their_rates():
+    conditions = [{"name": "a", "teachers.slip": 0.1}, {"name": "b", "teachers.slip": 0.3}]
+    report = {"contrasts": [{"name": "More", "a": "a", "b": "b"}]}
+    study = {"conditions": conditions, "report": report, "replicates": 3, "rounds": 1}
+    results = tradita.run(tradita.Scenario(language="dutch-syllables", **study))
+    a, b = results.outcomes.groupby("condition")["teacher_error_rate"].mean()
+    assert f"erred in {a:.1%} and in {b:.1%} of" in " ".join(findings(Learners(results)))

@@ -19,7 +19,7 @@ from tradita.page.watching import FOLLOWED_INPUTS, OTHER_RUNS, Watched, history
 from tradita.plots import community, generations, network, style
 from tradita.plots.courses import mark_events, value_name
 from tradita.plots.names import label, labels, set_fonts
-from tradita.scenarios.analysis.learners import held
+from tradita.scenarios.analysis.learners import as_generation_0, held
 from tradita.wording import variant_name
 
 _WIDTH, _HEIGHT, _DPI, _NUMBERED, _MOST_LINES = 5.0, 3.1, 130, 30, 8
@@ -260,9 +260,12 @@ class Charts:
             self.model.simulation.recorder,
         )
         forms = recorder.frame("forms")
+        teach = (role := self.model.learning_role) == "teacher"
+        groups = [g.settings for g in self.model.plan.groups if g.teacher == teach]
+        errorless = all(g.production == "grammatical" and not g.slip for g in groups)
         spoken = (
-            recorder.frame("founders").assign(generation=0),
-            forms[forms["role"] == self.model.learning_role],
+            as_generation_0(recorder.frame("founders"), errorless),
+            forms[forms["role"] == role],
         )
         table = generations.form_shares(pd.concat(filter(len, spoken)), [])
         names, left_out = generations.commonest(table, [])

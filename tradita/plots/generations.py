@@ -53,7 +53,12 @@ def draw_shares(axes: Axes, table: pd.DataFrame, forms: Sequence[str]) -> dict[s
 
 
 def _zero(learners: Learners) -> str:
-    return " Generation 0 is the founders." * bool(learners.spoken["generation"].min() == 0)
+    if learners.spoken["generation"].min() > 0:
+        return ""
+    aside = ", without their errors where the learners make none" * (
+        "without_errors" in learners.spoken
+    )
+    return f" Generation 0 is the founders{aside}."
 
 
 def shares(learners: Learners) -> Plot | None:

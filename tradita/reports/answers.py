@@ -11,10 +11,10 @@ from tradita.environment.measures.catalogue import TARGET_PROPERTIES, TIMES
 from tradita.reports.methods import tests
 from tradita.scenarios.analysis.learners import Learners
 from tradita.scenarios.analysis.results import Results
-from tradita.scenarios.analysis.statistics import by_cell
+from tradita.scenarios.analysis.statistics import RATES, by_cell
 from tradita.scenarios.analysis.targets import HARDEST
 from tradita.scenarios.analysis.variance import DRAWS, splits_variance
-from tradita.wording import Listing, listed, number, with_interval
+from tradita.wording import Listing, listed, number, per_cent, with_interval
 
 LEVEL = 0.05
 _MOST_SENTENCES, _MOST_PROPERTIES = 24, 3
@@ -72,7 +72,21 @@ def _of_contrasts(results: Results) -> Iterator[str]:
             continue
         for (where,), rows in parts:
             tell = _against_a_baseline if len(rows) > 1 else _one_pair
-            yield f"{name}{f' ({where})' * bool(where)}: {tell(rows, measure)}"
+            told = tell(rows, measure) + _of_rates(rows, measure)
+            yield f"{name}{f' ({where})' * bool(where)}: {told}"
+
+
+def _of_rates(rows: pd.DataFrame, measure: str) -> str:
+    """Give the teachers' rates of error where they differ, for that may explain a contrast."""
+    a, b = rows.iloc[0][RATES]
+    if (
+        len(rows) > 1
+        or measure == "teacher_error_rate"
+        or not (a > 0 and b > 0)
+        or per_cent(a) == per_cent(b)
+    ):
+        return ""
+    return f" The teachers erred in {per_cent(a)} and in {per_cent(b)} of their utterances."
 
 
 def _one_pair(rows: pd.DataFrame, measure: str) -> str:
@@ -139,7 +153,9 @@ def answer_listings(learners: Learners) -> list[Listing]:
     results, listings = learners.results, []
     if results.manifest.replicates > 1 and results.report.contrasts:
         for (measure,), rows in by_cell(results.contrasts, ["measure"]):
-            table = rows.drop(columns=["measure", "pairs", "p"]).replace({"where": {"": None}})
+            table = rows.drop(columns=["measure", "pairs", "p", *RATES]).replace(
+                {"where": {"": None}}
+            )
             capped = " A run that did not converge counts as its whole length." * (measure in TIMES)
             caption = tests(learners) + capped
             listings.append(

@@ -157,7 +157,11 @@ def _changes(learners: Learners) -> Iterator[str]:
             said = ("name", "generation", "round") if kind == "event" else ("name",)
             told = {key: value for key, value in flatten(keys).items() if key not in said}
             name = f"The {kind} “{keys['name']}”" if "name" in keys else f"Event {k}"
-            yield f"{name} had {value_text(told)}." if told else f"{name} changed nothing."
+            yield (
+                f"{name} had {value_text(told)}."
+                if told
+                else f"{name} kept the scenario's settings."
+            )
         if len(own) > _MOST_CHANGES:
             yield f"The scenario's file has the other {kind}s."
 
@@ -236,7 +240,7 @@ def _first_ranks(design: Design, part: Part) -> str:
 def _further(design: Design, part: Part, keys: list[str]) -> str:
     told = [
         f"{key.removeprefix('annealing.')} {_either(design, part, key)}"
-        + " in some cells" * any(key not in cell.get(part, ()) for cell in design.cells.values())
+        + " where it applies" * any(key not in cell.get(part, ()) for cell in design.cells.values())
         for key in keys
     ]
     return f" ({'; '.join(told)})" * bool(told)

@@ -131,3 +131,14 @@ def test_mesas_own_components_draw_a_community(tmp_path):
         assert {count for _, count in drawn[-7:]} == heard
         assert len(shown.find(ipywidgets.Image)) == 2
     shown.close()
+
+
+def test_a_model_of_a_study_takes_the_named_condition_or_says_which_it_took(caplog):
+    conditions = [{"name": "some", "teachers.slip": 0.3}, {"name": "more", "teachers.slip": 0.5}]
+    study = tradita.Scenario(language="dutch-syllables", conditions=conditions)
+    assert tradita.Community(study, condition="more").agent_at(0).slip == 0.5
+    assert not caplog.text
+    assert tradita.Community(study).agent_at(0).slip == 0.3
+    assert "only the first is taken: condition = some" in caplog.text
+    with pytest.raises(tradita.TraditaError, match="more"):
+        tradita.Community(study, condition="mor")
