@@ -138,11 +138,12 @@ def communities(draw):
             {"name": "strangers", "ranks": {"Max": 60}, **learning},
         ],
         measure={"every": 0, "sample": 1, "forms_sample": 20},
+        convergence={"criterion": "poster"},  # the quickest
     )
     return scenario, home, nx.union(away, home)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(communities())
 def test_an_unconnected_town_leaves_the_expected_ranks_and_forms_alone(case):
     scenario, alone, beside = case

@@ -81,7 +81,7 @@ def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
         TaskProgressColumn(),
         TimeRemainingColumn(),
     )
-    lock, last = threading.Lock(), [time.monotonic()]
+    lock, last = threading.Lock(), list[float]()
     with Progress(
         *columns, console=messages, transient=True, disable=not messages.is_terminal
     ) as bar:
@@ -89,6 +89,9 @@ def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
 
         def advance(runs: float) -> None:
             with lock:
+                if not last:  # compiling may have come first, and says nothing of the pace
+                    last.append(time.monotonic())
+                    bar.reset(task)
                 bar.advance(task, runs)
                 left = bar.tasks[0].time_remaining
                 if (

@@ -116,15 +116,17 @@ def _chance_disagreement(count: int, n: int) -> float:
 @routine
 def expected_floor(
     tableaux: Tableaux, agents: AgentArrays, mixtures: TeacherMixtures, mixture: int, i: int,
-    pilot: np.ndarray, number: int, scratch: CommunityScratch, stream: Record,
+    number: int, scratch: CommunityScratch, stream: Record,
 ) -> float:  # fmt: skip
     """Give one input's `sampling_floor` from fewer utterances, in the sample of this number.
 
     Two samples together could have been split in any other way, so the mean over all splits is
-    taken. Only rare forms then leave any chance. The `pilot`, an earlier sample, shows how many
-    those are, and so how many pairs are needed.
+    taken. Only rare forms then leave any chance. A pilot sample shows how many those are, and
+    so how many pairs are needed.
     """
     total, n, rare = 0.0, mixtures.sample, 0
+    pilot = blank_sample(tableaux, i, number, scratch)
+    sample_mixture(tableaux, agents, mixtures, mixture, i, n, False, scratch, stream, pilot)
     for form in range(len(pilot)):
         rare += 0 < pilot[form, 0] <= 2
     pairs = min(2 + rare, FLOOR_PAIRS)

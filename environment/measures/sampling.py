@@ -107,9 +107,9 @@ def _observe_input(
         agent.error_rate += weight * errors / n
         agreement[k, i] = _overlap(own, samples[heard], n)
         if agent.floor_key:
-            stream.state, pilot = subkey(agent.floor_key, i), samples[heard, :forms]
+            stream.state = subkey(agent.floor_key, i)
             agent.floor += weight * expected_floor(
-                tableaux, speech, mixtures, mixture, i, pilot, _OWN, scratch, stream
+                tableaux, speech, mixtures, mixture, i, _OWN, scratch, stream
             )
         if sampling.speaker.halt[0]:
             return

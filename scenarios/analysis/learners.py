@@ -90,14 +90,18 @@ def centres(results: Results, measure: str | None = None) -> pd.DataFrame:
     return table.astype(dict.fromkeys(names.values(), float))
 
 
-def as_generation_0(founders: pd.DataFrame, errorless: pd.Series | bool) -> pd.DataFrame:
+def as_generation_0(founders: pd.DataFrame, learners: Sequence[dict[str, Any]]) -> pd.DataFrame:
     """Give the founders' forms, without their errors where the learners make none.
 
-    Otherwise a form that the grammar gained could seem to have fallen.
+    Otherwise a form that the grammar gained could seem to have fallen. `learners` holds the
+    settings of their groups.
     """
-    said = founders["probability"]
-    meant = founders.get("without_errors", said).fillna(said)  # format 1 has no such column
-    return founders.assign(generation=0, probability=np.where(errorless, meant, said))
+    errorless = all(it.get("production") == "grammatical" and not it.get("slip") for it in learners)
+    if errorless and "without_errors" in founders:  # format 1 has no such column
+        founders = founders.assign(
+            probability=founders["without_errors"].fillna(founders["probability"])
+        )
+    return founders.assign(generation=0)
 
 
 class Learned(NamedTuple):
@@ -267,13 +271,12 @@ class Learners:
         spoken = self.rows("forms")
         if len(self.groups) > 1 or not self.results.has("founders"):
             return spoken
-        founders, runs = self.results.founders, self.results.outcomes.assign(cell=0)
-        keys = self.swept or ["cell"]
-        rates = runs.groupby(keys)["error_rate"].max()
-        errorless = founders.assign(cell=0).join(rates, on=keys)["error_rate"] == 0
-        return pd.concat(
-            [as_generation_0(founders, errorless).assign(group=self.groups[0]), spoken]
+        group = self.groups[0]
+        founders = (
+            as_generation_0(rows, [self.design.group(cell, group)]).assign(group=group)
+            for cell, rows in by_cell(self.results.founders, self.swept)
         )
+        return pd.concat([*founders, spoken])
 
     @cached_property
     def variants(self) -> pd.DataFrame:

@@ -261,10 +261,9 @@ class Charts:
         )
         forms = recorder.frame("forms")
         teach = (role := self.model.learning_role) == "teacher"
-        groups = [g.settings for g in self.model.plan.groups if g.teacher == teach]
-        errorless = all(g.production == "grammatical" and not g.slip for g in groups)
+        groups = [dict(g.settings) for g in self.model.plan.groups if g.teacher == teach]
         spoken = (
-            as_generation_0(recorder.frame("founders"), errorless),
+            as_generation_0(recorder.frame("founders"), groups),
             forms[forms["role"] == role],
         )
         table = generations.form_shares(pd.concat(filter(len, spoken)), [])

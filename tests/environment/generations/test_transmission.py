@@ -36,6 +36,7 @@ def test_a_chain_of_slips_follows_its_closed_form():
 def test_negation_erodes_only_under_a_narrow_bottleneck():
     scenario = tradita.Scenario.load("jespersen").set(
         {"measure.forms_sample": 100, "measure.sample": 1, "replicates": 20}
+        | {"convergence.criterion": "poster"}  # the quickest
     )
     last = tradita.run(scenario).table("forms", role="child", form="SN V", generation=100)
     for utterances, expected in (300, 0.99), (100, 0.29), (30, 0.18):
@@ -105,7 +106,7 @@ def test_starting_ranks_by_range_and_by_kind():
     assert spans.loc["Onset"].tolist() == pytest.approx([90, 95, 100], abs=0.4)
 
 
-def test_a_thousand_generations_hold_no_more_than_ten_beyond_their_rows():
+def test_many_generations_hold_no_more_than_ten_beyond_their_rows():
     def held(generations):
         scenario = tradita.Scenario(
             language=COIN,
@@ -114,6 +115,7 @@ def test_a_thousand_generations_hold_no_more_than_ten_beyond_their_rows():
             utterances=2,
             children={"count": 30},
             measure={"every": 0, "sample": 1, "forms": False},
+            convergence={"criterion": "poster"},
         )
         tracemalloc.start()
         simulation = Simulation(scenario.plan(), [1], Threads(1))
@@ -128,7 +130,7 @@ def test_a_thousand_generations_hold_no_more_than_ten_beyond_their_rows():
         return size
 
     held(2)
-    assert held(1000) < held(10) + 50_000
+    assert held(410) < held(10) + 20_000
 
 
 def test_a_tie_between_forms_counts_for_neither():

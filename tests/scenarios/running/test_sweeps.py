@@ -102,11 +102,11 @@ def test_a_run_that_stopped_while_it_copied_its_scenario_resumes(tmp_path):
 def test_after_a_full_disk_only_the_rest_is_run(sweep, tmp_path, monkeypatch):
     written, write = [], Folder.write_part
 
-    def until_full(folder, job, tables):
+    def until_full(folder, job, *part):
         if len(written) == 5:
             written.append("full")
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        write(folder, job, tables)
+        write(folder, job, *part)
         written.append(job)
 
     monkeypatch.setattr(Folder, "write_part", until_full)
