@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -13,6 +14,7 @@ from tradita.cli import main
 
 # The tests run side by side, and idle BLAS threads would spin on each other's cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(200_000)  # the libraries leave so many objects that each collection is slow
 # A shell ignores Ctrl-C in its background jobs, and the tests that send it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -1,5 +1,6 @@
 """What the command line prints: data on standard output, everything else on standard error."""
 
+import itertools
 import logging
 import math
 import sys
@@ -81,7 +82,7 @@ def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
         TaskProgressColumn(),
         TimeRemainingColumn(),
     )
-    lock, last = threading.Lock(), list[float]()
+    lock, calls, last = threading.Lock(), itertools.count(), [time.monotonic()]
     with Progress(
         *columns, console=messages, transient=True, disable=not messages.is_terminal
     ) as bar:
@@ -89,10 +90,11 @@ def progress_bar(name: str, total: float) -> Iterator[Callable[[float], None]]:
 
         def advance(runs: float) -> None:
             with lock:
-                if not last:  # compiling may have come first, and says nothing of the pace
-                    last.append(time.monotonic())
-                    bar.reset(task)
                 bar.advance(task, runs)
+                # What was done before, and then the time for compiling, say nothing of the pace.
+                if next(calls) < 2:
+                    bar.reset(task, completed=bar.tasks[0].completed)  # type: ignore[arg-type]
+                    last[0] = time.monotonic()
                 left = bar.tasks[0].time_remaining
                 if (
                     not messages.is_terminal

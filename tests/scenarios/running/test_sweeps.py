@@ -57,6 +57,7 @@ def test_a_sweep_killed_at_several_moments_resumes_to_the_same_tables(tmp_path):
         "measure.forms_sample": 100,
         "replicates": 8,
         "sweep.seed": list(range(1, 15)),
+        "convergence.criterion": "poster",  # the quickest
     }
     tradita.run(tradita.Scenario.load("village").set(settings), tmp_path / "whole")
     out = tmp_path / "killed"
