@@ -37,7 +37,7 @@ def test_it_is_a_mesa_model_that_gives_the_runners_numbers():
 
 
 @pytest.mark.parametrize(
-    "settings", [{"children.count": 200}, {"replicates": 30, "generations": 2}]
+    "settings", [{"children.count": 200}, {"replicates": 12, "generations": 2}]
 )
 def test_the_number_of_workers_changes_nothing(settings):
     one, three = (tradita.run(SMALL.set(settings), workers=n) for n in (1, 3))

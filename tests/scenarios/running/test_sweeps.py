@@ -27,6 +27,7 @@ def test_replicates_are_paired_across_cells_and_independent_of_batches(monkeypat
         language="strings",
         replicates=6,
         rounds=2,
+        utterances=15,
         generations=2,
         network="random",
         measure={"sample": 10, "forms_sample": 10},
