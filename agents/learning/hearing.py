@@ -133,10 +133,10 @@ def _update(
         ranks, values, marks[winner], marks[loser], steps, agent.leak, not agent.ordinal, centred,
         stream,
     )  # fmt: skip
-    address = scratch.mailbox.rules[agent.group]
+    addresses = scratch.mailbox.rules  # kept up with new groups only if some group has a plugin
     if agent.rule != PLUGIN:
         apply_rule(signed(agent.rule), refer(update))
-    elif address == 0 or call_rule(address, refer(update)):
+    elif addresses[agent.group] == 0 or call_rule(addresses[agent.group], refer(update)):
         for c in range(len(ranks)):  # a compiled rule may have failed half-way
             ranks[c] = earlier[c]
         message = scratch.mailbox.message[0]
