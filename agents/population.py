@@ -26,7 +26,7 @@ from tradita.agents.groups import ResolvedGroup
 from tradita.agents.plugin_bridge import PluginBridge
 from tradita.agents.production.error_kinds import KINDS, UNJUDGED
 from tradita.agents.production.exact import tabulate
-from tradita.agents.production.speech import CHEAP_EDGES, REQUEST, count_speech
+from tradita.agents.production.speech import CHEAP_EDGES, REQUEST, count_speech, load_sampler
 from tradita.language.language import Language
 
 _FOR_EACH_AGENT = (
@@ -274,6 +274,7 @@ class Population:
         speakers = agents or self.views[CURRENT]
 
         def task(part: slice, scratch: SampleScratch) -> None:
+            load_sampler(self.tableaux, speakers, scratch)
             count_speech(
                 self.tableaux, speakers, sample, exactness, detail, requests[part], scratch,
                 np.zeros(1, streams.STREAM), counts,

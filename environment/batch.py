@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tradita.agents.engine import streams
+from tradita.agents.engine.agent_arrays import CURRENT
 from tradita.agents.engine.alias_tables import alias_tables
 from tradita.agents.engine.scratch import SampleScratch
 from tradita.agents.engine.threads import Threads
 from tradita.agents.error_rates import set_error_rates
 from tradita.agents.population import Population, moved
+from tradita.agents.production.speech import load_sampler
 from tradita.agents.regrouping import regroup
 from tradita.environment.change.ids import Ids
 from tradita.environment.change.roster import Regrouping
@@ -189,13 +191,16 @@ class ReplicateBatch:
         self, task: Callable[[slice, CommunityScratch], None], count: int, utterances: float
     ) -> None:
         """Like `Population.spread`, with the scratch space of a community."""
+        population = self.population
 
         def run(part: slice, sampling: SampleScratch) -> None:
             if (thread := threading.get_ident()) not in self._scratch:
-                self._scratch[thread] = community_scratch(self.population, sampling)
+                self._scratch[thread] = community_scratch(population, sampling)
+            if self.plan.setup.measure.sample:  # or else no kernel of a community takes a sample
+                load_sampler(population.tableaux, population.views[CURRENT], sampling)
             task(part, self._scratch[thread])
 
-        self.population.spread(run, count, utterances)
+        population.spread(run, count, utterances)
 
     @cached_property
     def nodes(self) -> list[str]:

@@ -6,17 +6,8 @@ import numpy as np
 
 from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.alias_tables import AliasTables, choose, row_size
-from tradita.agents.engine.callbacks import HEAR, Mailbox
-from tradita.agents.engine.jit import (
-    Record,
-    call_python,
-    index,
-    inline,
-    kernel,
-    refer,
-    routine,
-    signed,
-)
+from tradita.agents.engine.callbacks import HEAR, Mailbox, call_python
+from tradita.agents.engine.jit import Record, index, inline, kernel, refer, routine, signed
 from tradita.agents.engine.scratch import BATCH, SpeakerScratch
 from tradita.agents.engine.streams import HEARING, INPUT
 from tradita.agents.engine.tableaux import Tableaux
@@ -170,6 +161,6 @@ def _hear_by_override(
     """Call a subclass's `hear`. The utterance counts as heard, whatever that makes of it."""
     heard, message = agents.history[row].heard + 1, mailbox.message[0]
     message.said = -1
-    updated = call_python(mailbox.address, HEAR, row, i, form) != 0
+    updated = call_python(HEAR, row, i, form, mailbox) != 0
     agents.history[row].heard = heard
     return updated, message.said

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tradita.agents.engine.jit import Record, call_python, inline
+from tradita.agents.engine.jit import Record, call_address, inline, signed
 
 SPEAK, HEAR, PRODUCE, UPDATE = range(4)  # what a kernel may ask for
 
@@ -29,9 +29,15 @@ class Mailbox(NamedTuple):
 
 
 @inline
+def call_python(what: int, row: int, i: int, form: int, mailbox: Mailbox) -> int:
+    numbers = signed(what), signed(row), signed(i), signed(form)
+    return call_address(mailbox.address, np.int64, numbers)
+
+
+@inline
 def ask_python(what: int, row: int, i: int, form: int, mailbox: Mailbox, stream: Record) -> int:
     """Run a user's code, and lend it the stream meanwhile."""
     mailbox.lent_stream[0].state = stream.state
-    answer = call_python(mailbox.address, what, row, i, form)
+    answer = call_python(what, row, i, form, mailbox)
     stream.state = mailbox.lent_stream[0].state
     return answer

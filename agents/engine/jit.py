@@ -7,7 +7,8 @@ allocates or counts references, and all release the GIL, so threads run them sid
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,25 +16,26 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 from tradita.agents.engine import lowering
 
-call_python, either, refer = lowering.call_python, lowering.either, lowering.refer
-call_rule, reference_to = lowering.call_rule, lowering.reference_to
+call_address, either = lowering.call_address, lowering.either
+refer, reference_to = lowering.refer, lowering.reference_to
 
 Record = Any  # one element of a structured array; kernels change its fields in place
 # Numba gives a float for a signed plus an unsigned integer, so kernels convert first.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
-BEING_COMPILED: dict[
-    Any, Any
-] = {}  # kernels, each with the process that is putting it in the cache
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Kernels, each with the process that is putting it in the cache.
+BEING_COMPILED: dict[Any, Any] = {}
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 try:
     from tradita.agents.engine.linking import RoutineCompiler
 
-    _ROUTINE = {**_OPTIONS, "pipeline_class": RoutineCompiler}
+    _ROUTINE = {**_OPTIONS, "no_cfunc_wrapper": True, "pipeline_class": RoutineCompiler}
 except ImportError:
     _ROUTINE = _OPTIONS
 
@@ -56,14 +58,33 @@ def _cache_folder() -> str | None:
     return str(folder)
 
 
-def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code in the cache."""
+@contextmanager
+def _in_own_cache() -> Iterator[bool]:
+    """Let numba use that folder meanwhile, and say whether there is one."""
     folder, usual = _cache_folder(), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder or usual
     try:
-        return numba.njit(nogil=True, cache=bool(folder), **_OPTIONS)(function)
+        yield bool(folder)
     finally:
         numba.config.CACHE_DIR = usual
+
+
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code in the cache."""
+    with _in_own_cache() as cached:
+        return numba.njit(nogil=True, cache=cached, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+@cache
+def _c_function(function: Callable[..., Any], signature: Any) -> Any:
+    with _in_own_cache() as cached:
+        return numba.cfunc(signature, cache=cached, **_OPTIONS)(function)
+
+
+def compiled_apart(function: Callable[..., Any], signature: Any) -> int:
+    """Compile a function for `call_address`. A routine would be compiled anew for each kernel."""
+    with global_compiler_lock:
+        return _c_function(function, signature).address
 
 
 def is_missing_from_cache(function: Any) -> bool:

@@ -70,14 +70,15 @@ def reference_to(bundle: Any) -> Any:
     return _Reference(numba.typeof(bundle))
 
 
-def _call_rule(typing_context: Any, address: Any, update: Any) -> Any:
-    """Call the C function at an address with a reference, and give its integer."""
+def _call_address(typing_context: Any, address: Any, returned: Any, arguments: Any) -> Any:
+    """Call the C function at an address. It must take just the types of this tuple."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.IntType(64), [arguments[1].type])
-        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        values = cgutils.unpack_tuple(builder, given[2])
+        kind = ir.FunctionType(context.get_value_type(returned.dtype), [v.type for v in values])
+        return builder.call(builder.inttoptr(given[0], kind.as_pointer()), values)
 
-    return types.int64(types.int64, update), generate
+    return returned.dtype(types.int64, returned, arguments), generate
 
 
 def _refer(typing_context: Any, bundle: Any) -> Any:
@@ -87,17 +88,6 @@ def _refer(typing_context: Any, bundle: Any) -> Any:
         return cgutils.alloca_once_value(builder, arguments[0])
 
     return _Reference(bundle)(bundle), generate
-
-
-def _call_python(typing_context: Any, address: Any, what: Any, row: Any, i: Any, form: Any) -> Any:
-    """Call the C function at an address, with four integers."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word = ir.IntType(64)
-        function = builder.inttoptr(arguments[0], ir.FunctionType(word, [word] * 4).as_pointer())
-        return builder.call(function, arguments[1:])
-
-    return types.int64(*[types.int64] * 5), generate
 
 
 def _either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
@@ -113,5 +103,4 @@ def _either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) ->
 
 either: Callable[[Any, Any, Any], int] = intrinsic(_either)
 refer: Callable[[Any], Any] = intrinsic(_refer)
-call_python: Callable[..., int] = intrinsic(_call_python)
-call_rule: Callable[[Any, Any], int] = intrinsic(_call_rule)
+call_address: Callable[[Any, Any, tuple], Any] = intrinsic(_call_address)

@@ -11,13 +11,15 @@ import numpy as np
 from tradita.agents.engine.callbacks import MESSAGE, Mailbox
 from tradita.agents.engine.memory import STEP, STEPS
 from tradita.agents.engine.streams import STREAM
-from tradita.agents.engine.tableaux import LANES, Tableaux
+from tradita.agents.engine.tableaux import KEPT_LANDSCAPES, LANES, SMALL_TABLEAU, Tableaux
 
 BATCH = 32  # utterances that are made side by side
+WIDE_BATCH = 128  # the same where nobody anneals
 PROPOSALS = 512  # annealing proposals that are drawn ahead
 
 _ERA = np.dtype([("number", "i8"), ("theory", "i8")])
 _FAVOURITE = np.dtype([("era", "i8"), ("candidate", "i8"), ("least_chance", "f8")])
+_KNOWN_ENDS = np.dtype([("key", "u8"), ("bounds", "u4", SMALL_TABLEAU - 1)])
 _SCHEDULE = np.dtype([("first_level", "i8"), ("levels", "i8")])
 _WALKER = np.dtype(
     [("at", "u4"), ("was", "u4"), ("landscape", "u4"), ("number", "u4"), ("unmoved", "i8")]
@@ -101,10 +103,21 @@ class ExactScratch(NamedTuple):
     acceptance: np.ndarray  # for each step: of being taken at the present temperature
 
 
+class Batch(NamedTuple):
+    """Evaluations side by side. In a batch of n, constraint c has the entries from c × n on."""
+
+    values: np.ndarray
+    places: np.ndarray  # how many constraints stand above
+    words: np.ndarray  # with `exponentials`, what the noise is made from
+    exponentials: np.ndarray
+    noise: np.ndarray
+    tops: np.ndarray  # for either of two candidates: its highest constraint in each evaluation
+    winners: np.ndarray  # for each evaluation
+
+
 class TallyScratch(NamedTuple):
     hits: np.ndarray  # for each slot of an alias table
-    values: np.ndarray  # landscape × constraint: kept until the walks can be judged
-    orders: np.ndarray  # likewise
+    known_ends: np.ndarray  # see `known_walks`
     said: np.ndarray  # for each utterance of a batch
     kinds: np.ndarray  # for each utterance of a batch
 
@@ -115,6 +128,8 @@ class SampleScratch(NamedTuple):
     speaker: SpeakerScratch
     exact: ExactScratch
     tally: TallyScratch
+    batch: Batch
+    sampler: np.ndarray  # one number: an address, once `speech.load_sampler` has set it
 
 
 def new_scratch(
@@ -161,9 +176,18 @@ def new_scratch(
     exact = ExactScratch(zeros(size), zeros(size), zeros(size), zeros(steps))
     tally = TallyScratch(
         hits=zeros(size, np.uint32),
-        values=zeros((BATCH, constraints)),
-        orders=zeros((BATCH, constraints), np.uint32),
+        known_ends=zeros(KEPT_LANDSCAPES, _KNOWN_ENDS),
         said=zeros(BATCH, np.int64),
         kinds=zeros(BATCH, np.int64),
     )
-    return SampleScratch(speaker, exact, tally)
+    entries = WIDE_BATCH * constraints
+    batch = Batch(
+        values=zeros(entries),
+        places=zeros(entries, np.int64),
+        words=zeros(entries, np.uint32),
+        exponentials=zeros(entries, np.float32),
+        noise=zeros(entries, np.float32),
+        tops=zeros((2, WIDE_BATCH)),
+        winners=zeros(WIDE_BATCH, np.int64),
+    )
+    return SampleScratch(speaker, exact, tally, batch, zeros(1, np.int64))

@@ -132,3 +132,28 @@ def draw_proposals(n: int, words: np.ndarray, exponentials: np.ndarray, stream: 
     stream.state = state
     for k in range(n):
         exponentials[k] = _minus_log((exponentials[k] + np.float32(0.5)) * np.float32(2.0**-31))
+
+
+@inline
+def _series(square: Any, power: int) -> Any:
+    """Sum the Taylor series of cos x (power 0) or of sin x / x (power 1), up to a right angle."""
+    total = np.float32(1)
+    for term in range(6, 0, -1):
+        factor = np.float32(1 / ((2 * term + power) * (2 * term + power - 1)))
+        total = np.float32(1) - square * factor * total
+    return total
+
+
+@routine
+def draw_normals(
+    n: int, words: np.ndarray, exponentials: np.ndarray, out: np.ndarray, stream: Record
+) -> None:
+    """Draw n or n + 1 normal numbers by Box and Muller's method, which takes eight at a time."""
+    pairs = (n + 1) // 2
+    draw_proposals(pairs, words, exponentials, stream)
+    others = out[pairs:]
+    for k in range(pairs):
+        half_angle = np.float32(np.int32(words[k])) * np.float32(math.pi / 2**32)
+        square, radius = half_angle * half_angle, np.sqrt(np.float32(2) * exponentials[k])
+        cos, sin = _series(square, 0), half_angle * _series(square, 1)
+        out[k], others[k] = radius * (cos * cos - sin * sin), radius * np.float32(2) * sin * cos

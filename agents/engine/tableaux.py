@@ -1,5 +1,6 @@
 """A language in flat arrays for the kernels. Candidates and forms are numbered throughout."""
 
+import math
 from collections.abc import Sequence
 from threading import Lock
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from tradita.agents.engine.jit import kernel, view
 from tradita.language.language import MAX_CELLS, Language, from_the_top
 from tradita.language.support.errors import refuse_above
 
+DOWNHILL, FLAT = -np.inf, -1e300  # rises that no temperature keeps a walker from
+KEPT_LANDSCAPES, SMALL_TABLEAU = 2**15, 15  # for `known_walks`; the latter counts candidates
 LANES = 32  # a vectorised loop over a multiple of this many steps has no slow remainder
 
 _INPUT = np.dtype(
@@ -27,6 +30,8 @@ _INPUT = np.dtype(
         ("first_step", "u4"),
         ("steps", "u4"),
         ("edges", "u4"),
+        ("twins", "?"),  # whether two contenders may have the same violations
+        ("few_landscapes", "?"),  # whether `known_walks` may keep them all
         ("even", "?"),  # whether a blind walk leaves the start distribution as it is
     ],
     align=True,
@@ -49,6 +54,7 @@ class Tableaux(NamedTuple):
     edges: np.ndarray
     steps: np.ndarray  # constraint × step: the distinct changes in violations along the edges
     changes: np.ndarray  # the same, with all bits set where there is a change; LANES more follow
+    rises: np.ndarray  # the same as `steps`, with DOWNHILL for a fall and FLAT for no change
     tallest_step: float
     starts: AliasTables
     corpus: AliasTables
@@ -102,6 +108,7 @@ def _lay_out(language: Language) -> Tableaux:
     constraints = np.argsort(2 - varying.astype(np.int8) - deciding, axis=1, kind="stable")
 
     edges, steps = _edges(language, inputs, candidates, violations)
+    inputs["few_landscapes"] = _have_few_landscapes(inputs, violations.shape[1])
     start = np.concatenate(
         [np.ones(len(t.forms)) if t.start is None else t.start for t in tableaux]
     )
@@ -120,12 +127,28 @@ def _lay_out(language: Language) -> Tableaux:
         edges,
         steps,
         np.pad(-(steps != 0).astype(np.int16), ((0, 0), (0, LANES))),
+        np.where(steps > 0, steps, np.where(steps < 0, DOWNHILL, FLAT)),
         float(np.abs(steps).max(initial=0)),
         alias_tables(len(inputs), owner, everyone, start),
         alias_tables(len(inputs), forms["input"], parses[forms["first_parse"]], observed),
         _pairs(language.fixed_rankings, language),
         _pairs(language.a_priori, language),
     )
+
+
+def _have_few_landscapes(inputs: np.ndarray, constraints: int) -> np.ndarray:
+    """Mark the small tableaux with the fewest landscapes, for as long as all of those can be kept.
+
+    In OT a landscape is settled by one constraint for each step and its reverse, with its place.
+    """
+    counts = np.full(len(inputs), np.inf)
+    for i in np.flatnonzero((inputs["size"] <= SMALL_TABLEAU) & (inputs["steps"] > 0)):
+        varying = int(inputs["varying"][i])
+        settling = min(varying, int(inputs["steps"][i]) // 2)
+        count = math.comb(constraints, settling) * math.perm(varying, settling)
+        counts[i] = min(count, KEPT_LANDSCAPES + 1)
+    order = np.argsort(counts, kind="stable")
+    return np.isin(np.arange(len(inputs)), order[counts[order].cumsum() <= KEPT_LANDSCAPES])
 
 
 def _pairs(rankings: Sequence[tuple[int, int]], language: Language) -> np.ndarray:
@@ -192,6 +215,7 @@ def _put_contenders_first(inputs: np.ndarray, violations: np.ndarray, listed: np
                 for c in range(violations.shape[1]):
                     same &= violations[rival, c] == violations[own[k], c]
                     never_worse &= violations[rival, c] <= violations[own[k], c]
+                entry.twins |= same
                 if never_worse and not same:
                     bounded = True
                     break

@@ -25,8 +25,13 @@ def orders_ties(agent: Record) -> bool:
 
 
 @inline
+def deviation(rank: float, noise: float) -> float:
+    return noise + JITTER * (1 + abs(rank))
+
+
+@inline
 def jittered(rank: float, noise: float, stream: Record) -> float:
-    return rank + (noise + JITTER * (1 + abs(rank))) * normal(stream)
+    return rank + deviation(rank, noise) * normal(stream)
 
 
 @inline

@@ -14,7 +14,7 @@ from tradita.agents.evaluation.comparison import compare
 from tradita.agents.evaluation.noisy_ranks import sort_constraints
 
 NEGLIGIBLE = 40.0  # exp(-40) is lost beside 1 in a float
-_FEW = 10  # candidates that are quicker to compare pair by pair than to screen
+FEW = 10  # candidates that are quicker to compare pair by pair than to screen
 
 
 @inline
@@ -138,7 +138,7 @@ def shortlisted(
     scratch: OptimumScratch,
 ) -> np.ndarray:  # fmt: skip
     """Thin out an input's possible winners, if they are many."""
-    if len(pool) > max(_FEW, len(evaluation.values) // 2) and not agent.pools_ties:
+    if len(pool) > max(FEW, len(evaluation.values) // 2) and not agent.pools_ties:
         out = scratch.shortlist
         if agent.strict:
             pool = out[: _narrow(tableaux, i, evaluation, scratch)]

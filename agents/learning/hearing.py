@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
+
 from tradita.agents.engine.agent_arrays import PLUGIN, AgentArrays
 from tradita.agents.engine.callbacks import UPDATE, ask_python
 from tradita.agents.engine.jit import (
     Record,
-    call_rule,
+    call_address,
     index,
     inline,
     kernel,
@@ -136,7 +138,9 @@ def _update(
     addresses = scratch.mailbox.rules  # kept up with new groups only if some group has a plugin
     if agent.rule != PLUGIN:
         apply_rule(signed(agent.rule), refer(update))
-    elif addresses[agent.group] == 0 or call_rule(addresses[agent.group], refer(update)):
+    elif addresses[agent.group] == 0 or call_address(
+        addresses[agent.group], np.int64, (refer(update),)
+    ):
         for c in range(len(ranks)):  # a compiled rule may have failed half-way
             ranks[c] = earlier[c]
         message = scratch.mailbox.message[0]

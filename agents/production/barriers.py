@@ -13,11 +13,10 @@ import numpy as np
 from tradita.agents.engine.jit import Record, inline, routine, signed, view
 from tradita.agents.engine.scratch import Evaluation, Landscapes, Plateau
 from tradita.agents.engine.streams import LARGEST_EXPONENTIAL
-from tradita.agents.engine.tableaux import LANES, Tableaux, edges_of
+from tradita.agents.engine.tableaux import DOWNHILL, FLAT, LANES, Tableaux, edges_of
 from tradita.agents.evaluation.comparison import ROUNDING
 from tradita.agents.evaluation.noisy_ranks import TIE, sort_constraints
 
-DOWNHILL, FLAT = -math.inf, -1e300  # barriers that no temperature closes
 _UNLESS_UPHILL = np.array([DOWNHILL, FLAT, math.inf])  # looked up, because a branch mispredicts
 ENDLESS = 2**62
 _SAME_K = 1e-7  # K-values this close are equal
@@ -48,7 +47,10 @@ def survey(
     tableaux: Tableaux, agent: Record, i: int, evaluation: Evaluation, out: Landscapes,
     landscape: int,
 ) -> None:  # fmt: skip
-    """Fill in one landscape: each step's barrier under this evaluation, and the levels of K."""
+    """Fill in one landscape: each step's barrier under this evaluation, and the levels of K.
+
+    The landscapes after number 0 must be those of the same speaker.
+    """
     entry, schedule = tableaux.inputs[i], out.schedules[landscape]
     barriers, first = out.barriers[landscape, : entry.steps], signed(entry.first_step)
     schedule.first_level, top = 0, len(evaluation.order) - 1.0
@@ -56,7 +58,7 @@ def survey(
         sort_constraints(evaluation)
         top = evaluation.values[evaluation.order[0]] if agent.ranks_as_k else top
         k_max = _k_max(agent, top)
-        _strict_barriers(tableaux, agent, first, k_max, evaluation, out, barriers)
+        _strict_barriers(tableaux, agent, first, k_max, evaluation, out, landscape == 0, barriers)
         if entry.even:  # above the top constraint every step is taken, which changes nothing
             schedule.first_level = max(0, int(np.ceil(_levels_between(k_max, top, agent.k_step))))
     else:
@@ -71,29 +73,36 @@ def survey(
 @inline
 def _strict_barriers(
     tableaux: Tableaux, agent: Record, first: int, k_max: float, evaluation: Evaluation,
-    scratch: Landscapes, barriers: np.ndarray,
+    scratch: Landscapes, fresh: bool, barriers: np.ndarray,
 ) -> None:  # fmt: skip
-    """Write ⟨k, d⟩ of the highest constraint that each step changes."""
+    """Write ⟨k, d⟩ of the highest constraint that each step changes.
+
+    Unless they are to be `fresh`, the floors of the places are kept from the landscape before.
+    """
     order, values = evaluation.order, evaluation.values
     highest_changed, floors = scratch.highest_changed, scratch.floors
     top, width, k_step = len(order) - 1, _level_width(tableaux, agent), agent.k_step
-    # K-values first and floors after, in two loops, because only then is the second vectorised.
-    for position in range(len(order)):
-        floors[position] = values[order[position]] if agent.ranks_as_k else top - position
-    for position in range(len(order)):
-        floors[position] = -width * _levels_between(k_max, floors[position], k_step)
+    if fresh or agent.ranks_as_k:
+        # K-values first and floors after, because only then is the second loop vectorised.
+        for position in range(len(order)):
+            floors[position] = values[order[position]] if agent.ranks_as_k else top - position
+        for position in range(len(order)):
+            floors[position] = -width * _levels_between(k_max, floors[position], k_step)
+
+    rises = tableaux.rises[:, first:]
     padded = -(-len(barriers) // LANES) * LANES
     for s in range(padded):
         highest_changed[s] = 0
-    for position in range(top):
-        changes, place = tableaux.changes[order[position], first:], np.int16(top - position)
+    for position in range(0, top, 2):  # two at a time, as starting the inner loop takes longest
+        one = tableaux.changes[order[position], first:]
+        other = tableaux.changes[order[position + 1], first:]
+        place, next_place = np.int16(top - position), np.int16(top - position - 1)
         for s in range(padded):
-            highest_changed[s] = max(highest_changed[s], np.int16(changes[s] & place))
-    steps = tableaux.steps[:, first:]
+            higher = max(np.int16(one[s] & place), np.int16(other[s] & next_place))
+            highest_changed[s] = max(highest_changed[s], higher)
     for s in range(len(barriers)):
         highest = np.uint32(top - highest_changed[s])
-        d = steps[order[highest], s]
-        barriers[s] = min(floors[highest] + d, _UNLESS_UPHILL[np.uint32((d >= 0) + (d > 0))])
+        barriers[s] = floors[highest] + rises[order[highest], s]
 
 
 @inline

@@ -14,7 +14,6 @@ from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady
 from tradita.agents.evaluation.winners import possible_winners, winners_of
 from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
 from tradita.agents.production.exact_annealing import anneal_exactly
-from tradita.agents.production.fast_annealing import speeds_of
 from tradita.agents.production.monitoring import monitor_exactly, monitors
 from tradita.agents.production.speaking import (
     has_winners,
@@ -51,8 +50,7 @@ def _before_slips(
     elif production == ANNEALING and table_of(agents, row, i) >= 0:
         add_weights(agents.tables, table_of(agents, row, i), first, out)
     elif production == ANNEALING:
-        for speed in speeds_of(agents, row):
-            anneal_exactly(tableaux, agent, speed, i, scratch, out)
+        anneal_exactly(tableaux, agents, row, i, scratch, out)
         if monitors(agent):
             monitor_exactly(tableaux, agent, i, speaker, out)
     elif agent.probabilistic:

@@ -8,9 +8,10 @@ from tradita.agents.engine.agent_arrays import AgentArrays
 from tradita.agents.engine.alias_tables import add_weights
 from tradita.agents.engine.jit import Record, kernel, refer, routine, signed
 from tradita.agents.engine.scratch import Plateau, SampleScratch, SpeakerScratch
-from tradita.agents.engine.tableaux import Tableaux, edges_of
+from tradita.agents.engine.tableaux import FLAT, Tableaux, edges_of
 from tradita.agents.evaluation.noisy_ranks import evaluate_afresh
-from tradita.agents.production.barriers import FLAT, cooling, has_cooled_to_zero, survey, trap
+from tradita.agents.production.barriers import cooling, has_cooled_to_zero, survey, trap
+from tradita.agents.production.fast_annealing import speeds_of
 
 _STILL_WALKING = 1e-12  # the walk is over when no more probability than this is not yet frozen
 _LOST = 1e-20  # so little probability on a candidate is not carried further
@@ -18,6 +19,18 @@ _LOST = 1e-20  # so little probability on a candidate is not carried further
 
 @routine
 def anneal_exactly(
+    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, scratch: SampleScratch,
+    out: np.ndarray,
+) -> None:  # fmt: skip
+    """Write each candidate's chance of ending a walk under the present evaluation."""
+    for k in range(len(out)):
+        out[k] = 0.0
+    for speed in speeds_of(agents, row):
+        _add_ends(tableaux, agents.traits[row], speed, i, scratch, out)
+
+
+@routine
+def _add_ends(
     tableaux: Tableaux, agent: Record, speed: Record, i: int, scratch: SampleScratch,
     out: np.ndarray,
 ) -> None:  # fmt: skip

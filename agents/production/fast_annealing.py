@@ -9,7 +9,7 @@ from tradita.agents.engine.alias_tables import choose
 from tradita.agents.engine.jit import Record, either, inline, routine, signed, view
 from tradita.agents.engine.scratch import BATCH, PROPOSALS, SpeakerScratch
 from tradita.agents.engine.streams import draw_proposals, uniform
-from tradita.agents.engine.tableaux import Tableaux
+from tradita.agents.engine.tableaux import FLAT, Tableaux, edges_of
 from tradita.agents.production.annealing import PATIENCE
 from tradita.agents.production.barriers import ENDLESS, cooling, has_cooled_to_zero, trap
 
@@ -59,6 +59,7 @@ def _anneal_at(
 
     while walking > 0:
         floor, scale, reach = cooling(tableaux, agent, level)
+        proposals = level * speed.t_steps
         for w in range(walking - 1, -1, -1):
             walker = walkers[w]
             over = level >= schedules[walker.landscape].levels or walker.unmoved >= patience
@@ -67,8 +68,10 @@ def _anneal_at(
             # Checking for a local optimum is slow, so do it only when the walker has not moved,
             # and now and then for one that wanders on a plateau.
             if not over and (walker.at == walker.was or level % 8 == 7):
-                over = _freeze(
-                    tableaux, agent, walker, level * speed.t_steps, reach, scratch, stream
+                lowest = _lowest_barrier(tableaux, walker, scratch)
+                over = lowest >= reach or (
+                    lowest == FLAT
+                    and _end_on_plateau(tableaux, agent, walker, proposals, reach, scratch, stream)
                 )
             walker.was = walker.at
             if over:
@@ -106,22 +109,29 @@ def _walk_one_level(
                 k = np.uint32(k + 1)
 
 
+@inline
+def _lowest_barrier(tableaux: Tableaux, walker: Record, scratch: SpeakerScratch) -> float:
+    lowest = math.inf
+    for edge in edges_of(tableaux, walker.at):
+        barrier = scratch.landscapes.barriers[walker.landscape, edge.step]
+        lowest = barrier if barrier < lowest else lowest
+    return lowest
+
+
 @routine
-def _freeze(
+def _end_on_plateau(
     tableaux: Tableaux, agent: Record, walker: Record, proposals: int, reach: float,
     scratch: SpeakerScratch, stream: Record,
 ) -> bool:  # fmt: skip
-    """End a walk whose outcome no longer depends on the rest of the schedule, and say if so."""
-    barriers = scratch.landscapes.barriers[walker.landscape]
-    plateau = trap(tableaux, signed(walker.at), barriers, reach, scratch.plateau)
-    if len(plateau) <= 1:
-        return len(plateau) == 1
+    """End a walk among equal candidates if no step leads away from them, and say if so."""
     if agent.k_min > -math.inf or (agent.unmoved and proposals < PATIENCE):
         return False
+    barriers = scratch.landscapes.barriers[walker.landscape]
+    plateau = trap(tableaux, signed(walker.at), barriers, reach, scratch.plateau)
     # An endless walk on a plateau visits each candidate in proportion to its neighbours.
     total = 0
     for member in plateau:
         total += tableaux.candidates[member].degree
         if uniform(stream) * total < tableaux.candidates[member].degree:
             walker.at = member
-    return True
+    return len(plateau) > 0

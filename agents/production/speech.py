@@ -1,9 +1,19 @@
 """A speaker's output distribution: exact where it can be, and sampled otherwise."""
 
+import numba
 import numpy as np
 
 from tradita.agents.engine.agent_arrays import ANNEALING, AgentArrays
-from tradita.agents.engine.jit import Record, kernel, refer, routine
+from tradita.agents.engine.jit import (
+    Record,
+    call_address,
+    compiled_apart,
+    inline,
+    kernel,
+    refer,
+    reference_to,
+    signed,
+)
 from tradita.agents.engine.scratch import SampleScratch
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.production.exact import can_be_exact, expect
@@ -18,16 +28,35 @@ REQUEST = np.dtype(
 )
 
 
-@routine
+def _sample(
+    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, n: float, exact: bool, detail: int,
+    surveyed: bool, scratch: SampleScratch, stream: Record, counts: np.ndarray,
+) -> float:  # fmt: skip
+    if exact and can_be_exact(agents, row):
+        return expect(tableaux, agents, row, i, n, detail, scratch, counts)
+    return tally(tableaux, agents, row, i, int(n), detail, surveyed, scratch, stream, counts)
+
+
+def load_sampler(tableaux: Tableaux, agents: AgentArrays, scratch: SampleScratch) -> None:
+    """Let kernels call `sample_speaker` with this scratch space. The first time compiles it."""
+    if not scratch.sampler[0]:
+        numbers = map(numba.typeof, (0, 0, 0.0, False, 0, False))
+        outputs = map(numba.typeof, (scratch.speaker.spare_stream[0], np.zeros((1, 1))))
+        signature = numba.float64(
+            reference_to(tableaux), reference_to(agents), *numbers, reference_to(scratch), *outputs
+        )
+        scratch.sampler[0] = compiled_apart(_sample, signature)
+
+
+@inline
 def sample_speaker(
-    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, n: int, exact: bool, detail: int,
-    scratch: SampleScratch, stream: Record, counts: np.ndarray,
+    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, n: float, exact: bool, detail: int,
+    scratch: SampleScratch, stream: Record, counts: np.ndarray, surveyed: bool = False,
 ) -> float:  # fmt: skip
     """Count the forms in n utterances, exactly if asked and possible, and give the errors."""
-    if exact and can_be_exact(agents, row):
-        return expect(tableaux, agents, row, i, float(n), detail, scratch, counts)
-    surveyed = False
-    return float(tally(tableaux, agents, row, i, n, detail, surveyed, scratch, stream, counts))
+    numbers = signed(row), signed(i), float(n), bool(exact), signed(detail), bool(surveyed)
+    arguments = (tableaux, agents) + numbers + (scratch, stream, counts)  # noqa: RUF005
+    return call_address(scratch.sampler[0], np.float64, arguments)
 
 
 @kernel

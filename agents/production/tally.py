@@ -8,15 +8,22 @@ import numpy as np
 from tradita.agents.engine.agent_arrays import ANNEALING, CORPUS, GRAMMATICAL, AgentArrays
 from tradita.agents.engine.alias_tables import AliasTables, choose, choose_slot, slots_of
 from tradita.agents.engine.jit import Record, index, inline, routine, signed
-from tradita.agents.engine.scratch import BATCH, SampleScratch
+from tradita.agents.engine.scratch import BATCH, WIDE_BATCH, SampleScratch
 from tradita.agents.engine.streams import below
 from tradita.agents.engine.tableaux import Tableaux
-from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady, weigh
-from tradita.agents.evaluation.optimum import optimum
+from tradita.agents.evaluation.batches import (
+    can_choose_by_batch,
+    choose_winners,
+    draw_batch,
+    sort_batch,
+    take_evaluation,
+)
+from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady
 from tradita.agents.evaluation.winners import bounding_holds, possible_winners, winners_of
 from tradita.agents.production.barriers import survey
 from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
 from tradita.agents.production.fast_annealing import anneal
+from tradita.agents.production.known_walks import draw_known_ends, has_known_walks
 from tradita.agents.production.monitoring import monitored, monitors
 from tradita.agents.production.speaking import (
     judge,
@@ -80,36 +87,59 @@ def _without_speaking(
 
 
 @routine
+def _count_winners(
+    tableaux: Tableaux, agents: AgentArrays, row: int, i: int, n: int, scratch: SampleScratch,
+    stream: Record, counts: np.ndarray,
+) -> None:  # fmt: skip
+    for done in range(0, n, WIDE_BATCH):
+        if scratch.speaker.halt[0]:
+            break
+        winners = scratch.batch.winners[: min(WIDE_BATCH, n - done)]
+        choose_winners(tableaux, agents, row, i, scratch.batch, stream, winners)
+        for contender in possible_winners(tableaux, i, True):
+            wins = 0
+            for k in range(len(winners)):
+                wins += winners[k] == contender
+            _count(tableaux, i, contender, wins, counts)
+
+
+@routine
 def _anneal_batch(
     tableaux: Tableaux, agents: AgentArrays, row: int, i: int, detail: int, surveyed: bool,
     scratch: SampleScratch, stream: Record, said: np.ndarray, kinds: np.ndarray,
 ) -> None:  # fmt: skip
     """Fill `said` with annealed utterances, and `kinds` with their kinds."""
     agent, table, speaker = agents.traits[row], table_of(agents, row, i), scratch.speaker
-    evaluation, kept = speaker.evaluation, scratch.tally
+    evaluation, batch, n = speaker.evaluation, scratch.batch, len(said)
     one_landscape = table >= 0 or is_steady(agents, row)
     corrects = table < 0 and monitors(agent)  # a table holds the corrections already
     needs_winners = detail != UNJUDGED or corrects
-    if not (one_landscape and surveyed):
-        for landscape in range(1 if one_landscape else len(said)):
-            evaluate_afresh(tableaux, agents, row, i, evaluation, stream)
-            if table < 0:
-                survey(tableaux, agent, i, evaluation, speaker.landscapes, landscape)
-            for c in range(len(evaluation.values) if needs_winners else 0):
-                kept.values[landscape, c] = evaluation.values[c]
-                kept.orders[landscape, c] = evaluation.order[c]
+    known = not one_landscape and has_known_walks(tableaux, agent, i)
+
+    if not one_landscape:
+        draw_batch(agents, row, tableaux.constraints[i], n, batch, stream)
+        sort_batch(len(evaluation.values), n, batch)
+        for k in range(0 if known else n):
+            take_evaluation(tableaux, agent, i, k, n, batch, evaluation)
+            survey(tableaux, agent, i, evaluation, speaker.landscapes, k)
+    elif not surveyed:
+        evaluate_afresh(tableaux, agents, row, i, evaluation, stream)
+        if table < 0:
+            survey(tableaux, agent, i, evaluation, speaker.landscapes, signed(0))
+
     if table >= 0:
-        for k in range(len(said)):
+        for k in range(n):
             said[k] = choose(agents.tables, table, stream)
+    elif known:
+        draw_known_ends(tableaux, agents, row, i, scratch, stream, said)
     else:
         anneal(tableaux, agents, row, i, one_landscape, speaker, stream, said)
 
     winners, rate = speaker.optimum.winners[:0], slip_of(tableaux, agents, row, i)
     for k in range(len(said)):
+        if needs_winners and not one_landscape:
+            take_evaluation(tableaux, agent, i, k, n, batch, evaluation)
         if needs_winners and (k == 0 or not one_landscape):
-            for c in range(len(evaluation.values)):
-                evaluation.values[c], evaluation.order[c] = kept.values[k, c], kept.orders[k, c]
-            weigh(tableaux, agent, i, evaluation)
             winners = winners_of(tableaux, agent, i, speaker)
         meant = signed(said[k])
         if corrects:
@@ -130,15 +160,18 @@ def tally(
     """
     row, i, speaker = index(row), index(i), scratch.speaker
     production, stock = production_of(agents, row), not overrides_speak(agents, row)
-    rate = slip_of(tableaux, agents, row, i)
+    agent, rate = agents.traits[row], slip_of(tableaux, agents, row, i)
     careful = stock and rate == 0
     if careful and _without_speaking(tableaux, agents, row, i, n, detail, scratch, stream, counts):
+        return 0
+    if careful and production == GRAMMATICAL and can_choose_by_batch(tableaux, agent, i):
+        _count_winners(tableaux, agents, row, i, n, scratch, stream, counts)
         return 0
 
     steady_winners = speaker.optimum.winners[:0]
     if stock and production == GRAMMATICAL and _has_steady_winners(agents, row):
         evaluate_afresh(tableaux, agents, row, i, speaker.evaluation, stream)
-        steady_winners = winners_of(tableaux, agents.traits[row], i, speaker)
+        steady_winners = winners_of(tableaux, agent, i, speaker)
     errors, kinds, by_kind = 0, scratch.tally.kinds, counts.shape[1] > 1
     first_form, candidates = signed(tableaux.inputs[i].first_form), tableaux.candidates
     for done in range(0, n, BATCH):
@@ -154,9 +187,6 @@ def tally(
                 said[k] = maybe_slip(tableaux, i, meant, rate, stream)
                 right = said[k] == meant or sounds_like_any(tableaux, said[k], steady_winners)
                 kinds[k] = NO_ERROR if right else SLIP
-        elif careful and production == GRAMMATICAL:
-            for k in range(len(said)):
-                said[k], kinds[k] = optimum(tableaux, agents, row, i, speaker, stream), NO_ERROR
         else:
             for k in range(len(said)):
                 said[k], meant = speak(tableaux, agents, row, i, speaker, stream)

@@ -12,8 +12,8 @@ from tradita.agents.engine.alias_tables import choose, row_size, slots_of
 from tradita.agents.engine.jit import Record, inline, routine, signed, view
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.production.error_kinds import UNJUDGED
-from tradita.agents.production.exact import can_be_exact, expect
-from tradita.agents.production.tally import tally
+from tradita.agents.production.exact import can_be_exact
+from tradita.agents.production.speech import sample_speaker
 from tradita.environment.mixtures import TeacherMixtures, inputs_of
 from tradita.environment.scratch import CommunityScratch
 
@@ -67,8 +67,8 @@ def sample_mixture(
     sampling, size = scratch.sampling, row_size(mixtures.speakers, mixture)
     if exact and all_exact(agents, mixtures, mixture):
         for slot in slots_of(mixtures.speakers, mixture):
-            share = n * slot.weight
-            expect(tableaux, agents, signed(slot.item), i, share, UNJUDGED, sampling, counts)
+            row, part = signed(slot.item), n * slot.weight
+            sample_speaker(tableaux, agents, row, i, part, True, UNJUDGED, sampling, stream, counts)
         return
     turns, speakers, drawn = scratch.turns, scratch.speakers, 0
     each = n if size == 1 else 1
@@ -79,7 +79,9 @@ def sample_mixture(
         turns[speaker] += each
     for speaker in speakers[:drawn]:
         owed, turns[speaker] = turns[speaker], 0
-        tally(tableaux, agents, speaker, i, owed, UNJUDGED, False, sampling, stream, counts)
+        sample_speaker(
+            tableaux, agents, speaker, i, owed, False, UNJUDGED, sampling, stream, counts
+        )
 
 
 @routine

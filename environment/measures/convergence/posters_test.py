@@ -7,8 +7,8 @@ from tradita.agents.engine.jit import inline, routine, signed
 from tradita.agents.engine.scratch import BATCH
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.agents.production.error_kinds import UNJUDGED
-from tradita.agents.production.exact import can_be_exact, expect
-from tradita.agents.production.tally import tally
+from tradita.agents.production.exact import can_be_exact
+from tradita.agents.production.speech import sample_speaker
 from tradita.environment.measures.divergence import (
     blank_sample,
     disagreement,
@@ -51,12 +51,15 @@ def sample_is_within(
             tableaux, teachers, mixtures, mixture, i, n, exact, scratch, their_stream, theirs
         )
         if exact and can_be_exact(learners, row):
-            expect(tableaux, learners, row, i, float(n), UNJUDGED, sampling, own)
+            sample_speaker(tableaux, learners, row, i, n, True, UNJUDGED, sampling, stream, own)
         else:
             done = 0
             while done < n:
                 more = min(max(BATCH // 2, done // 4), n - done)
-                tally(tableaux, learners, row, i, more, UNJUDGED, done > 0, sampling, stream, own)
+                sample_speaker(
+                    tableaux, learners, row, i, more, False, UNJUDGED, sampling, stream, own,
+                    done > 0,
+                )  # fmt: skip
                 done += more
                 if slot.weight * least_divergence(own, theirs, n) > room:
                     return False
