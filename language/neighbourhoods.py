@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
+lazy from rapidfuzz.distance import Levenshtein
+lazy from rapidfuzz.process import cdist
 lazy from scipy.sparse import coo_array
 lazy from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
