@@ -112,10 +112,8 @@ class Population:
         """Number these groups on from the present ones."""
         if not groups:
             return
-        templates, current = (
-            np.stack([g.traits for g in groups]).astype(TRAITS),
-            self.views[CURRENT],
-        )
+        templates = np.stack([g.traits for g in groups]).astype(TRAITS)
+        current = self.views[CURRENT]
         numbers = len(self.groups) + np.arange(len(groups))
         templates["group"] = templates["production_group"] = numbers
         templates["confusions"] = list(map(self._first_confusion, groups))

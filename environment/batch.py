@@ -40,11 +40,9 @@ class Newcomer(NamedTuple):
 
 class ReplicateBatch:
     def __init__(self, plan: Plan, replicates: Sequence[int], threads: Threads) -> None:
-        self.plan, self.replicates, self.roster = (
-            plan,
-            np.array(replicates),
-            plan.roster(replicates),
-        )
+        self.plan = plan
+        self.replicates = np.array(replicates)
+        self.roster = plan.roster(replicates)
         self.keys = plan.keys(self.replicates)
         self.population = Population(plan.language, plan.groups, 0, 1, threads)
         self.newcomers: list[Newcomer] = []

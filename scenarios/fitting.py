@@ -58,10 +58,8 @@ def fit(
     0  pat       0.9     0.9
     1   pa       0.1     0.1
     """
-    theories, sets = (
-        [theory] if theory is not None else [],
-        [] if constraints is None else [constraints],
-    )
+    theories = [theory] if theory is not None else []
+    sets = [] if constraints is None else [constraints]
     fits, _ = _fits(source, theories, sets, seed, workers, settings)
     return next(iter(fits.values()))
 

@@ -96,10 +96,8 @@ def show_typology(
         }
         return print(json.dumps(facts, indent=1, ensure_ascii=False))
     print(_summary(found))
-    grammar, inputs = (
-        ("conditions" if found.theory == "ot" else "weights"),
-        found.table.filter(regex="^/").columns,
-    )
+    grammar = "conditions" if found.theory == "ot" else "weights"
+    inputs = found.table.filter(regex="^/").columns
     more = f" Of {len(inputs):,} such inputs the first are shown; --out writes all." * (
         len(inputs) > _SHOWN_INPUTS
     )

@@ -211,8 +211,6 @@ def _notes(fit: Fit) -> Iterator[str]:
     margin = CLEARLY_WORSE + 2 * math.sqrt(2) * (fit.monte_carlo_error or 0)
     for rate, close in fit.profile[fit.profile["below_best"] < margin].groupby("rate")["t_step"]:
         if len(close) > 1:
-            speeds, whose = (
-                ", ".join(f"{t:g}" for t in close),
-                f" for {rate}" * (len(fit.rates) > 1),
-            )
+            speeds = ", ".join(f"{t:g}" for t in close)
+            whose = f" for {rate}" * (len(fit.rates) > 1)
             yield f"The counts do not tell these speeds apart{whose}: {speeds}."

@@ -27,11 +27,9 @@ class Succession(NamedTuple):
 def succession_of(batch: ReplicateBatch) -> Succession:
     teacher = batch.founding_place
     taught = teacher[batch.speakers] & ~teacher[batch.listeners]
-    teachers, pupils, weights = (
-        batch.speakers[taught],
-        batch.listeners[taught],
-        batch.weights[taught],
-    )
+    teachers = batch.speakers[taught]
+    pupils = batch.listeners[taught]
+    weights = batch.weights[taught]
     totals = np.bincount(teachers, weights, len(batch.rows))
     parts = [(teachers, pupils, weights / totals[teachers])]
     if len(without_pupils := np.flatnonzero(teacher & (totals == 0))):
@@ -44,10 +42,8 @@ def succession_of(batch: ReplicateBatch) -> Succession:
 def _nearest_children(batch: ReplicateBatch, teachers: np.ndarray) -> Succession:
     """Step from each teacher towards the nearest children, choosing edges by their weights."""
     size, children = len(batch.rows), np.flatnonzero(~batch.founding_place & ~batch.hears_nobody)
-    one, other = (
-        np.append(batch.speakers, batch.listeners),
-        np.append(batch.listeners, batch.speakers),
-    )
+    one = np.append(batch.speakers, batch.listeners)
+    other = np.append(batch.listeners, batch.speakers)
     weights, distance = np.tile(batch.weights, 2), np.full(size, np.inf)
     if len(children):
         links = csr_array((weights, (one.astype(np.int32), other.astype(np.int32))), (size, size))

@@ -191,10 +191,8 @@ class _Speakers:
         measure = batch.plan.setup.measure
         inputs = batch.taught[self.replicates][:, columns]
         forms = population.tableaux.inputs["forms"][inputs].astype(np.int64)
-        widths, exactness = (
-            forms.sum(axis=1),
-            EXACT_IF_POSSIBLE if measure.exact else EXACT_IF_CHEAP,
-        )
+        widths = forms.sum(axis=1)
+        exactness = EXACT_IF_POSSIBLE if measure.exact else EXACT_IF_CHEAP
 
         def sampled(agents: AgentArrays, some: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             rows, keys = self.rows[some], self.keys[some]

@@ -139,10 +139,8 @@ def _complete(names: Row, above: Row, body: list[Row], roles: dict[str, int]) ->
 def _is_weights(row: Row, roles: dict[str, int]) -> bool:
     """Numbers that belong to no candidate, perhaps after a label."""
     last = max(roles["input"], roles["form"])
-    labels, rest = (
-        row.cells[: last + 1],
-        [c for c in row.cells[last + 1 :] if c.casefold() not in _WEIGHTS],
-    )
+    labels = row.cells[: last + 1]
+    rest = [c for c in row.cells[last + 1 :] if c.casefold() not in _WEIGHTS]
     form = row.cell(roles["form"]).casefold()
     is_label = form in ("", "xweightx") or (form in _WEIGHTS and not row.cell(roles["input"]))
     labelled = all(c.casefold() in _WEIGHTS or "weight" in c.casefold() for c in labels)

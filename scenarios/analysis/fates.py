@@ -91,10 +91,8 @@ def _by_replicate(
     cell: pd.DataFrame, generation: int, replicates: np.ndarray, starts: np.ndarray, names: pd.Index
 ) -> np.ndarray:
     """Give one generation's shares by replicate, start and language."""
-    rows, shares = (
-        cell[cell["generation"] == generation],
-        np.zeros((len(replicates), len(starts), len(names))),
-    )
+    rows = cell[cell["generation"] == generation]
+    shares = np.zeros((len(replicates), len(starts), len(names)))
     places = map(names.get_indexer, (rows[START], rows["language"]))
     np.add.at(shares, (np.searchsorted(replicates, rows["replicate"]), *places), rows["share"])
     return shares

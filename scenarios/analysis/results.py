@@ -553,10 +553,8 @@ class Results:
 
 def _measured_rounds(settings: dict[str, Any]) -> tuple[int, int]:
     """Give `measure.every` and `rounds`; or 1 and 1 if a generation may end at another round."""
-    test, varied = (
-        settings.get("convergence", {}),
-        repr([settings.get("sweep"), settings.get("conditions")]),
-    )
+    test = settings.get("convergence", {})
+    varied = repr([settings.get("sweep"), settings.get("conditions")])
     if test.get("stop") or "max_updates" in test or re.search("rounds|every|convergence", varied):
         return 1, 1
     every = settings.get("measure", {}).get("every")

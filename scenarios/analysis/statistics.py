@@ -26,10 +26,8 @@ def by_cell(table: pd.DataFrame, swept: Sequence[str]) -> list[tuple[tuple, pd.D
 
 
 def summarise(outcomes: pd.DataFrame, swept: Sequence[str]) -> pd.DataFrame:
-    rows, own = (
-        [],
-        [c for c in outcomes if c not in (*swept, *OUTCOMES, *FACTS_OF_A_RUN, *MEASURES)],
-    )
+    rows = []
+    own = [c for c in outcomes if c not in (*swept, *OUTCOMES, *FACTS_OF_A_RUN, *MEASURES)]
     for labels, cell in by_cell(outcomes, swept):
         for measure in *(name for name in OUTCOMES if name in outcomes), *own:
             values = cell[measure].dropna().to_numpy(float)

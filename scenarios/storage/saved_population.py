@@ -53,10 +53,8 @@ def population_files(folder: str) -> Files:
     """Cut a results folder down to what `read_population` needs."""
     if fit := _fit_in(Path(folder)):
         return {FIT: read_bytes(fit / FIT)}
-    table, packed = (
-        pa.Table.from_pandas(read_population(folder).table, preserve_index=False),
-        io.BytesIO(),
-    )
+    table = pa.Table.from_pandas(read_population(folder).table, preserve_index=False)
+    packed = io.BytesIO()
     table = table.replace_schema_metadata().combine_chunks()
     parquet.write_table(table := table.cast(plain(table.schema)), packed)
     manifest = replace(

@@ -204,10 +204,8 @@ class Charts:
 
     def ranks(self, agent: Speaker) -> str:
         axes = self._timed("ranks", value_name([agent.theory]), 0.69)
-        rows, names = (
-            history(self.model.simulation, "ranks", agent.unique_id),
-            self.model.language.constraints,
-        )
+        rows = history(self.model.simulation, "ranks", agent.unique_id)
+        names = self.model.language.constraints
         times = rows["time" if self.setup.ages else "round"].to_numpy()[:: len(names)]
         ranks = rows["rank"].to_numpy().reshape(-1, len(names))
         moved = np.argsort(-np.ptp(ranks, axis=0), kind="stable")[:_MOST_LINES]
@@ -255,10 +253,8 @@ class Charts:
         return as_image(axes)
 
     def _forms_handed_down(self) -> str:
-        axes, recorder = (
-            self._timed("forms", "Share of speech", 0.72),
-            self.model.simulation.recorder,
-        )
+        axes = self._timed("forms", "Share of speech", 0.72)
+        recorder = self.model.simulation.recorder
         forms = recorder.frame("forms")
         teach = (role := self.model.learning_role) == "teacher"
         groups = [dict(g.settings) for g in self.model.plan.groups if g.teacher == teach]

@@ -48,11 +48,9 @@ def outcome(learners: Learners) -> Plot | None:
     across = max(results.swept, key=lambda k: table[k].nunique() + 2.5 * _is_numeric(table, k))
     lines, apart = style.lines_and_panels(table, [k for k in results.swept if k != across])
     series, left_out = style.picked([at for at, _ in by_cell(table, lines)], MOST_SERIES, "series")
-    levels, numeric, what = (
-        list(table[across].unique()),
-        _is_numeric(table, across),
-        results.outcome,
-    )
+    levels = list(table[across].unique())
+    numeric = _is_numeric(table, across)
+    what = results.outcome
     if numeric:
         figure, parts, fewer = style.facets(table, apart, label(key_name(across)), label_of(what))
     else:

@@ -212,10 +212,8 @@ def _of_languages(learners: Learners) -> Iterator[str]:
     ):
         return
     names = table["language"].unique().tolist()
-    short, cells = (
-        dict(zip(names, differing_parts(names), strict=True)),
-        by_cell(table, learners.swept),
-    )
+    short = dict(zip(names, differing_parts(names), strict=True))
+    cells = by_cell(table, learners.swept)
     for cell, rows in cells[:_MOST_CELLS]:
         told = (
             f"{short[r.language]} ({r.share:.0%})" for r in rows.nlargest(3, "share").itertuples()

@@ -60,10 +60,8 @@ def tableaux(learners: Learners) -> list[Tableaux]:
             words := learners.inputs_of(grammar, language.inputs)
         ):
             continue
-        ranks, inputs = (
-            grammar.typical[list(language.constraints)].tolist(),
-            max(inputs, len(words)),
-        )
+        ranks = grammar.typical[list(language.constraints)].tolist()
+        inputs = max(inputs, len(words))
         drawn[cell_name(learners.who, learners.who_is(grammar))] = [
             draw(it, language.constraints, ranks, grammar.theory, grammar.q, _MOST_CANDIDATES, True)
             for it in _telling(language, words, _MOST_TABLEAUX // len(grammars))

@@ -77,10 +77,8 @@ def _write_report(
     seed = f", with the seed {facts.get('seed')}" * ("seed" in facts)
     if "grammar" in tables["runs"]:
         limit = facts.get("max_updates") or tables["runs"]["updates"].max()
-        heading, drawn = (
-            "Bíró: learning competence from performance data",
-            papers.biro_plots(tables),
-        )
+        heading = "Bíró: learning competence from performance data"
+        drawn = papers.biro_plots(tables)
         simulated = _BIRO.format(runs=runs, limit=limit, seed=seed)
         simulated += f" The base of the schedule in q-HG is {facts.get('base') or 'q'}."
         (lines, weak), listings = _biro_findings(tables, runs), _biro_listings(tables, limit)

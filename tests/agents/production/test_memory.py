@@ -31,11 +31,9 @@ def test_the_kinds_of_forms_under_many_hierarchies_in_turn(seed):
     teachers = {"noise": 0, "annealing": {"t_step": 3, "k_min": 5}}
     language = {"builtin": "strings", "length": 3, "alphabet": 3}
     model = tradita.Community(tradita.Scenario(language=language, teachers=teachers), workers=1)
-    teacher, tableau, rng = (
-        model.agent_at(0),
-        model.language.tableaux[0],
-        np.random.default_rng(seed),
-    )
+    teacher = model.agent_at(0)
+    tableau = model.language.tableaux[0]
+    rng = np.random.default_rng(seed)
     names = model.language.constraints
     for _ in range(60):
         ranks = rng.normal(np.arange(len(names)), 2)

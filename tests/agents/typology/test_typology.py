@@ -69,10 +69,8 @@ def meets(order, conditions, names):
 @settings(max_examples=150)
 @given(tableaux())
 def test_languages_volumes_conditions_and_grammars_agree_with_every_hierarchy(language):
-    typology, given_by = (
-        tradita.typology(language),
-        {o: winners(language, o) for o in hierarchies(language)},
-    )
+    typology = tradita.typology(language)
+    given_by = {o: winners(language, o) for o in hierarchies(language)}
     volumes = {forms: count / len(given_by) for forms, count in Counter(given_by.values()).items()}
     assert {tuple(it.forms.values()): it.r_volume for it in typology.distinct} == pytest.approx(
         volumes
@@ -128,10 +126,8 @@ def with_winners(language, choice):
 def test_a_conflict_is_a_smallest_set_of_rows_that_cannot_hold(language, data, theory):
     choice = [data.draw(st.integers(0, len(t.forms) - 1)) for t in language.tableaux]
     rows = advantages(language, choice)
-    given_rows, rows = (
-        rows[len(rows) - len(language.a_priori) :],
-        rows[: len(rows) - len(language.a_priori)],
-    )
+    given_rows = rows[len(rows) - len(language.a_priori) :]
+    rows = rows[: len(rows) - len(language.a_priori)]
 
     def hold(some):
         if theory == "hg":
