@@ -17,7 +17,7 @@ NAMES = (
 )
 
 parser = argparse.ArgumentParser("python -m benchmarks")
-parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+parser.add_argument("names", nargs="*", choices=NAMES, metavar="NAME", help=", ".join(NAMES))
 logging.getLogger("tradita").setLevel(logging.ERROR)
 for name in parser.parse_args().names or NAMES:
     benchmark = import_module(f"benchmarks.{name}")

@@ -1,16 +1,13 @@
 """SA-OT on the string grammar with evaluation noise, on one core, beside the published loop."""
 
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import tomli_w
 
 import tradita
 from benchmarks.plain import plain_walks
-from benchmarks.timing import Row, command, language_of, seconds
+from benchmarks.timing import Row, command, language_of, scenario_file, seconds
 
 WALKS, COMMANDS_WALKS = 1_000_000, 30_000_000
 
@@ -25,9 +22,8 @@ def measure() -> Iterator[Row]:
         rates = {
             "`agent.distribution`": WALKS / seconds(partial(teacher.distribution, samples=WALKS), 5)
         }
-        with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder, "it.toml")).write_text(tomli_w.dumps(settings))
-            whole = command("speak", str(file), "--workers", "1", "--samples", str(COMMANDS_WALKS))
+        with scenario_file(settings) as file:
+            whole = command("speak", file, "--workers", "1", "--samples", str(COMMANDS_WALKS))
             rates["`tradita speak`"] = COMMANDS_WALKS / whole
         few, ranks = int(WALKS * t_step / 4), np.array(language.ranks)
         theirs = few / seconds(partial(plain_walks, language, ranks, 2, few, t_step, k_min=-2), 5)

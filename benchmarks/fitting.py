@@ -7,11 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 import tradita
-from benchmarks.timing import Row, real_language, seconds
+from benchmarks.timing import FINNISH, Row, real_language, seconds
 
 # maxent.ot is not run here: its CPU seconds are those that were recorded with its results.
 MAXENT_OT = Path(__file__).parents[1] / "tests" / "reference" / "maxent-fits.tsv"
-FINNISH = "hayes__AnttilaFinnishGenitivePlurals.txt"
 
 
 def measure() -> Iterator[Row]:

@@ -5,19 +5,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean, median
 
-import tomli_w
-
 import tradita
 from benchmarks.praat import learning, run_praat, with_grammar
-from benchmarks.timing import Row, command, language_of, real_language, seconds
+from benchmarks.timing import (
+    FINNISH,
+    Row,
+    command,
+    language_of,
+    real_language,
+    scenario_file,
+    seconds,
+)
 
+DATA = 4_000_000  # in a timed call
 SECONDS = 20  # that a timed command should take, start-up included
 
 
 def languages() -> dict[str, tradita.Language]:
     return {
         "Dutch syllables": language_of(builtin="dutch-syllables"),
-        "Finnish": real_language("hayes__AnttilaFinnishGenitivePlurals.txt"),
+        "Finnish": real_language(FINNISH),
         "Uyghur, 23 constraints": real_language("mayer-old__UyghurRaisingSimple.txt"),
         "Voicing, 55 constraints": real_language(
             "albright__VoicingAssim-Coalescence-Epenthesis.Gradient.tsv"
@@ -49,18 +56,17 @@ def _scenario(language: object, noise: float, data: int) -> tradita.Scenario:
     )
 
 
-def call_rate(language: tradita.Language, noise: float, data: int = 4_000_000) -> float:
+def call_rate(language: tradita.Language, noise: float) -> float:
     """Data a second, over a whole call of `tradita.run`."""
-    return data / seconds(lambda: tradita.run(_scenario(language, noise, data), workers=1), 2)
+    return DATA / seconds(lambda: tradita.run(_scenario(language, noise, DATA), workers=1), 2)
 
 
 def command_rate(language: tradita.Language, data: int) -> float:
     """Data a second, over a whole `tradita run`."""
     with tempfile.TemporaryDirectory() as folder:
         tradita.write_language(language, file := Path(folder, "it.json"))
-        settings = _scenario(str(file), 2, data).settings(defaults=False)
-        (scenario := Path(folder, "it.toml")).write_text(tomli_w.dumps(settings))
-        return data / command("run", str(scenario), "--workers", "1", "--no-report")
+        with scenario_file(_scenario(str(file), 2, data).settings(defaults=False)) as scenario:
+            return data / command("run", scenario, "--workers", "1", "--no-report")
 
 
 def measure() -> Iterator[Row]:

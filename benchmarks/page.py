@@ -1,15 +1,11 @@
 """From a click on Step until the browser shows the new graph; the median of ten."""
 
 import statistics
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-
-import tomli_w
 
 from benchmarks.browser import chromium, load, new_tab, serving
 from benchmarks.community import town
-from benchmarks.timing import Row
+from benchmarks.timing import Row, scenario_file
 
 _STEP = """async () => {
     const source = () => document.querySelector("img.graph").src, before = source();
@@ -32,7 +28,5 @@ def _step_time(source: str) -> float:
 
 def measure() -> Iterator[Row]:
     yield Row("`village`", f"{_step_time('village'):.2f} s")
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "town.toml")
-        file.write_text(tomli_w.dumps(town(1000, 200).settings(defaults=False)))
-        yield Row("1,000 agents", f"{_step_time(str(file)):.2f} s")
+    with scenario_file(town(1000, 200).settings(defaults=False)) as file:
+        yield Row("1,000 agents", f"{_step_time(file):.2f} s")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import tradita
+from tradita.language.formats.delimited_text import quoted
 
 
 def run_praat(language: tradita.Language, script: str) -> list[str]:
@@ -31,7 +32,7 @@ def run_praat(language: tradita.Language, script: str) -> list[str]:
 
 def _overt_forms(language: tradita.Language) -> str:
     rows = [
-        '"{}" {}'.format(form.replace('"', '""'), count)
+        f"{quoted(form)} {count}"
         for tableau in language.tableaux
         for form, count in tableau.observed.items()
         if count
@@ -42,7 +43,7 @@ def _overt_forms(language: tradita.Language) -> str:
 def learning(language: tradita.Language, data: int, plasticity: float, noise: float = 2) -> str:
     """The lines that teach `grammar` by Boersma's rule, parsing any hidden structure."""
     settings = f'{noise}, "Symmetric all", {plasticity}, {data}, 1, 1, 0, "yes", 1'
-    if any(len(t.distinct_forms) < len(t.forms) for t in language.tableaux):
+    if any(t.shares_forms for t in language.tableaux):
         return f"selectObject: grammar, overt\nLearn from partial outputs: 1, {settings}, 0\n"
     return f"selectObject: grammar, pairs\nLearn: {settings}\n"
 

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import tomli_w
 
 import tradita
-from benchmarks.timing import Row, command, real_file, seconds
+from benchmarks.timing import FINNISH, Row, command, real_file, scenario_file, seconds
 
 
 def _finnish_town(folder: Path) -> Row:
-    file = real_file("hayes__AnttilaFinnishGenitivePlurals.txt")
+    file = real_file(FINNISH)
     command("run", file, "--out", learned := str(folder / "learned"), "--no-report")
     settings = {
         **{"replicates": 2, "generations": 20, "rounds": 10, "utterances": 500},
@@ -32,10 +31,9 @@ def _finnish_town(folder: Path) -> Row:
             {"name": "fast-cut", "teachers.annealing": {"t_step": 3, "k_min": 5}},
         ],
     }
-    (town := folder / "town.toml").write_text(tomli_w.dumps(settings))
-    return Row(
-        "Finnish in 6 towns of 100, for 20 generations", f"{command('run', str(town)):.0f} s"
-    )
+    with scenario_file(settings) as town:
+        took = command("run", town)
+    return Row("Finnish in 6 towns of 100, for 20 generations", f"{took:.0f} s")
 
 
 def _long_replicate(folder: Path, rounds: int) -> Row:

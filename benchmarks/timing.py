@@ -5,11 +5,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import tomli_w
 
 import tradita
+
+FINNISH = "hayes__AnttilaFinnishGenitivePlurals.txt"
 
 
 class Row(NamedTuple):
@@ -43,6 +48,13 @@ def command(*arguments: str, repeats: int = 1, **environment: str) -> float:
             )
 
     return seconds(run, repeats)
+
+
+@contextmanager
+def scenario_file(settings: dict[str, Any]) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "it.toml")).write_text(tomli_w.dumps(settings))
+        yield str(file)
 
 
 def real_file(name: str) -> str:

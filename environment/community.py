@@ -51,6 +51,15 @@ def _seed_from(rng: Any) -> int:
         raise TraditaError(f"rng: should be a seed or a numpy generator, not {rng!r}") from None
 
 
+def _setting(key: str, doc: str) -> Any:
+    """Make a setting an attribute. As a plain one, a new value would have no effect."""
+    return property(
+        lambda model: getattr(model.simulation.roster.setup, key),
+        lambda model, value: model.set({key: value}),
+        doc=doc,
+    )
+
+
 class Community(mesa.Model):
     """The Mesa model: teachers and children on a graph. One step is one round.
 
@@ -132,14 +141,11 @@ class Community(mesa.Model):
         """The rounds that this generation has had."""
         return self.simulation.round
 
-    @property
-    def utterances(self) -> int:
-        """How many each listener hears in a round, to read or to set."""
-        return self.simulation.roster.setup.utterances
-
-    @utterances.setter
-    def utterances(self, utterances: int) -> None:
-        self.set({"utterances": utterances})
+    rounds = _setting("rounds", "The rounds in each generation.")
+    generations = _setting("generations", "The generations that the run is to have.")
+    utterances = _setting(
+        "utterances", "How many each listener hears in a round, to read or to set."
+    )
 
     @property
     def mean_jsd(self) -> float:

@@ -20,11 +20,7 @@ from tradita.environment.generations.ages import Lives
 from tradita.environment.generations.cohorts import Cohorts
 from tradita.environment.measures.acquisition import AcquisitionTimes
 from tradita.environment.measures.catalogue import CHANGE, Divergence
-from tradita.environment.measures.convergence.criterion import (
-    NO_LIMIT,
-    PROGRESS,
-    Criterion,
-)
+from tradita.environment.measures.convergence.criterion import NO_LIMIT, PROGRESS, Criterion
 from tradita.environment.measures.divergence import FLOOR_PAIRS
 from tradita.environment.measures.languages import language_shares
 from tradita.environment.measures.observation import Moment, observe
@@ -132,10 +128,8 @@ class Simulation:
         if self.finished:
             self.running[:] = True
             if self.setup.convergence.schedule == "end" and not self.setup.ages:
-                self.criterion.progress[["heard", "updates"]] = (
-                    -1,
-                    -1,
-                )  # the one test is out of date
+                # The one test at the end is now out of date.
+                self.criterion.progress[["heard", "updates"]] = -1, -1
         elif not self.running.any():
             self.next_generation()
             if not self.running.any():

@@ -74,10 +74,14 @@ def marks_text(count: float, fatal_after: float | None = None) -> str:
     return "*" * int(fatal_after + 1) + "!" + "*" * int(count - fatal_after - 1)
 
 
+def in_slashes(word: str) -> str:
+    return word if word[:1] in "/|" else f"/{word}/"
+
+
 def draw(
     tableau: Tableau, constraints: Sequence[str], ranks: Sequence[float] | None,
     theory: str | None, q: float = DEFAULT_Q, most: int = SHOWN_CANDIDATES,
-    only_violated: bool = False,
+    *, only_violated: bool = False,
 ) -> Drawing:  # fmt: skip
     """Lay a tableau out. With ranks, the winner is the one without noise; ties go by column."""
     kind, marks = THEORIES[theory or "ot"], tableau.violations
@@ -121,8 +125,7 @@ def draw(
         rows.append([name, *cells, *(column[k] for column in extra.values())])
         shaded.append(range(position + 2, len(columns) + 1))
     names = [constraints[c] + (f"\n{values[c]:.5g}" if ranks else "") for c in columns]
-    word = tableau.input if tableau.input[:1] in "/|" else f"/{tableau.input}/"
-    return Drawing([word, *names, *extra], rows, shaded, size - len(rows))
+    return Drawing([in_slashes(tableau.input), *names, *extra], rows, shaded, size - len(rows))
 
 
 def tableaux_html(

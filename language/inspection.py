@@ -64,7 +64,7 @@ def _notes(language: Language, counted: bool) -> Iterator[str]:
         yield f"Harmonically bounded winners, which no ranking gives: {some(bounded)}."
     if twins := [pair for t in tableaux for pair in _twins(t)]:
         yield f"Candidates with identical violations, which always tie: {some(twins)}."
-    if hidden := sum(len(t.distinct_forms) < len(t.forms) for t in tableaux):
+    if hidden := sum(t.shares_forms for t in tableaux):
         yield f"Hidden structure: in {hidden:,} tableaux, several candidates share a form."
     varies = np.any([np.ptp(t.violations, axis=0) > 0 for t in tableaux], axis=0)
     if idle := [name for name, used in zip(names, varies, strict=True) if not used]:

@@ -139,6 +139,8 @@ class Language:
             raise TraditaError(f"violations must be numbers, at most {MAX_VIOLATIONS:,.0f}")
         if not all(0 <= f < 1e100 for f in (tableau.frequency, *tableau.observed.values())):
             raise TraditaError("a frequency must be a finite number, 0 or more")
+        if strays := tableau.observed.keys() - tableau.forms:
+            raise TraditaError(f"[{min(strays)}] has a frequency, but is no candidate's form")
 
     @classmethod
     @checked

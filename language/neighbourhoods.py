@@ -12,7 +12,7 @@ lazy from rapidfuzz.process import cdist
 lazy from scipy.sparse import coo_array
 lazy from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from tradita.language.formats.delimited_text import HEADER_SEARCH, find_columns
+from tradita.language.formats.delimited_text import under_titles
 from tradita.language.formats.workbooks import read_rows
 from tradita.language.language import MAX_LINKS, Language
 from tradita.language.support.errors import TraditaError, at, refuse_above
@@ -79,17 +79,13 @@ def with_neighbourhood(language: Language, source: str | Path) -> Language:
 def _read(language: Language, path: Path) -> Language:
     if not path.exists():
         raise TraditaError(f"no such file. Name one, or one of: {', '.join(DERIVED)}")
-    rows = read_rows(read_bytes(path), columns=3)
-    headers = [
-        k for k, row in enumerate(rows[:HEADER_SEARCH]) if len(find_columns(row, _TITLES)) == 3
-    ]
-    if not headers:
+    if not (table := under_titles(read_rows(read_bytes(path), columns=3), _TITLES)):
         raise TraditaError("no header found: the columns are input, candidate and neighbour")
-    columns = find_columns(rows[headers[0]], _TITLES)
+    _, columns, rows = table
     names = [Names(f"candidate of /{t.input}/", t.candidates) for t in language.tableaux]
     pairs: list[list[list[int]]] = [[] for _ in language.tableaux]
     word = ""
-    for row in rows[headers[0] + 1 :]:
+    for row in rows:
         with at(f"line {row.line}"):
             word = row.cell(columns["input"]) or word
             i = language.input_names[word]
@@ -139,7 +135,9 @@ def require_neighbourhood(language: Language) -> None:
         )
     for tableau in language.tableaux:
         start = tableau.start
-        if start is not None and not (np.isfinite(start).all() and start.min() >= 0 < start.sum()):
+        if start is not None and not (
+            np.isfinite(start).all() and start.min() >= 0 and start.any()
+        ):
             raise TraditaError(
                 f"the start weights of /{tableau.input}/ must be 0 or more, not all 0"
             )

@@ -23,7 +23,7 @@ def one_spelling() -> Callable[[str], str]:
 
 
 class Names:
-    """Finds names by position, however their accents were composed."""
+    """Finds a name's position, however its accents were composed."""
 
     def __init__(self, what: str, names: Iterable[str]) -> None:
         self.what = what
@@ -136,6 +136,16 @@ class Tableau:
     def distinct_forms(self) -> tuple[str, ...]:
         """Each form once, in the order of the candidates."""
         return tuple(dict.fromkeys(self.forms))
+
+    @property
+    def shares_forms(self) -> bool:
+        """Whether several candidates sound alike, so that structure is hidden."""
+        return len(self.distinct_forms) < len(self.forms)
+
+    @property
+    def names_parses(self) -> bool:
+        """Whether any candidate is written differently from its form."""
+        return self.candidates != self.forms
 
     @cached_property
     def form_names(self) -> Names:

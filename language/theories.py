@@ -9,6 +9,7 @@ import numpy as np
 class Theory(NamedTuple):
     """What sets a theory apart from plain Harmonic Grammar. The kernels go by these fields."""
 
+    title: str  # in a report
     praat: str | None  # Praat's name for it
     strict: bool = False  # a higher constraint outweighs all lower ones together
     by_powers: bool = False  # a weight is q to the power of the constraint's place
@@ -23,20 +24,22 @@ class Theory(NamedTuple):
 
     def weights(self, ranks: np.ndarray, q: float) -> np.ndarray:
         """Give each constraint's weight. A strict theory has none."""
-        if self.by_powers:
-            return q ** np.argsort(np.argsort(ranks)).astype(float)
+        if self.by_powers:  # of tied constraints the first is the highest, as a tableau is drawn
+            return q ** (len(ranks) - 1.0 - np.argsort(np.argsort(-ranks, kind="stable")))
         return np.array([weight_of(rank, self.exponential, self.least_weight) for rank in ranks])
 
 
 THEORIES = {
-    "ot": Theory("OptimalityTheory", strict=True),
-    "q-hg": Theory(None, by_powers=True),
-    "hg": Theory("HarmonicGrammar"),
-    "linear-ot": Theory("LinearOT", least_weight=0),
-    "positive-hg": Theory("PositiveHG", least_weight=1),
-    "exponential-hg": Theory("ExponentialHG", exponential=True),
-    "maxent": Theory("MaximumEntropy", probabilistic=True),
-    "exponential-maxent": Theory("ExponentialMaximumEntropy", exponential=True, probabilistic=True),
+    "ot": Theory("Optimality Theory", "OptimalityTheory", strict=True),
+    "q-hg": Theory("Harmonic Grammar with powers of q as weights", None, by_powers=True),
+    "hg": Theory("Harmonic Grammar", "HarmonicGrammar"),
+    "linear-ot": Theory("Linear OT", "LinearOT", least_weight=0),
+    "positive-hg": Theory("positive Harmonic Grammar", "PositiveHG", least_weight=1),
+    "exponential-hg": Theory("exponential Harmonic Grammar", "ExponentialHG", exponential=True),
+    "maxent": Theory("MaxEnt", "MaximumEntropy", probabilistic=True),
+    "exponential-maxent": Theory(
+        "exponential MaxEnt", "ExponentialMaximumEntropy", exponential=True, probabilistic=True
+    ),
 }
 DEFAULT_Q = 1.5
 

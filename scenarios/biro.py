@@ -92,13 +92,13 @@ def condition(cell: TableCell, seed: int, base: float | None = None) -> dict[str
 
 def replicate(
     runs: int = RUNS, max_updates: int = MAX_UPDATES, seed: int = 1,
-    progress: Callable[[float], None] | None = None, base: float | None = None, **where: Any,
+    progress: Callable[[float], None] | None = None, base: float | None = None, **options: Any,
 ) -> tuple[Results, dict[str, pd.DataFrame]]:  # fmt: skip
-    """Run the experiment. `base` is that of the q-HG cells' schedule; `where` goes to `run`."""
+    """Run the experiment. `base` is that of the q-HG cells' schedule; `options` go to `run`."""
     # The poster's rank-sum test is for independent samples, so each cell has a seed of its own.
     conditions = [condition(cell, 100 * seed + k, base) for k, cell in enumerate(PUBLISHED)]
     results = run(
-        task(runs, max_updates).set({"conditions": conditions}), progress=progress, **where
+        task(runs, max_updates).set({"conditions": conditions}), progress=progress, **options
     )
 
     cells = pd.DataFrame(list(PUBLISHED), map(_name, PUBLISHED), _CELL_COLUMNS)

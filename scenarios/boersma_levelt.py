@@ -8,6 +8,7 @@ import pandas as pd
 lazy from scipy import stats
 
 from tradita.scenarios.analysis.results import Results
+from tradita.scenarios.analysis.statistics import half_width
 from tradita.scenarios.running.runner import run
 from tradita.scenarios.scenario import Scenario
 
@@ -42,10 +43,10 @@ def scenario(runs: int = RUNS, seed: int = 1) -> Scenario:
 
 
 def replicate(
-    runs: int = RUNS, seed: int = 1, progress: Callable[[float], None] | None = None, **where: Any
+    runs: int = RUNS, seed: int = 1, progress: Callable[[float], None] | None = None, **options: Any
 ) -> tuple[Results, dict[str, pd.DataFrame]]:
-    """Run the experiment; `where` goes to `run`."""
-    results = run(scenario(runs, seed), progress=progress, **where)
+    """Run the experiment; `options` go to `run`."""
+    results = run(scenario(runs, seed), progress=progress, **options)
     # Random streams belong to agents, so these are the same learners, looked at more closely.
     closer = {
         "rounds": DATA // 100,
@@ -53,7 +54,7 @@ def replicate(
         "measure.sample": 200,
         "measure.forms": False,
     }
-    curves = run(scenario(min(runs, CURVE_RUNS), seed).set(closer), **where).curves
+    curves = run(scenario(min(runs, CURVE_RUNS), seed).set(closer), **options).curves
     curves = curves.assign(data=100 * curves["round"]).rename(columns={"agreement": "faithful"})
 
     times = results.acquisition.pivot(index="replicate", columns="item", values="heard")
@@ -96,7 +97,7 @@ def _orders(times: pd.DataFrame) -> pd.DataFrame:
 def _comparison(ranks: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
     runs, rows = len(times), list[tuple[Any, ...]]()
     for row in ranks[ranks["data"].isin([400, 1200, 5000])].itertuples():
-        half = stats.t.ppf(0.975, runs - 1) * row.sd / np.sqrt(runs)
+        half = half_width(row.sd / np.sqrt(runs), runs)
         published = PUBLISHED_RANKS.get((row.constraint, row.data), np.nan)
         name = f"rank of {row.constraint} after {row.data} data"
         rows.append((name, published, row.mean, row.mean - half, row.mean + half))

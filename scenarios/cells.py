@@ -1,14 +1,16 @@
-"""The cells of a sweep, and the checks that they really differ."""
+"""The cells of a sweep: their labels, and the checks that they really differ."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tradita.environment.idle_settings import changed_keys, idle_note, why_idle
 from tradita.environment.plan import Plan
 from tradita.language.support.errors import TraditaError
 from tradita.language.support.sections import flatten
-from tradita.scenarios.keys import map_files
+from tradita.scenarios.keys import map_files, names_a_file
 
 
 class Cell(NamedTuple):
@@ -66,3 +68,43 @@ def _equal_values(cells: Sequence[Cell], key: str) -> tuple[Any, Any] | None:
         if seen.setdefault(repr(settings), label) != label:
             return seen[repr(settings)], label
     return None
+
+
+def refuse_none(where: str, value: Any) -> None:
+    """A scenario file has no way to say None, so such a study could not be saved."""
+    if value is None:
+        raise TraditaError(
+            f"{where} cannot hold None. For the default, make a condition that leaves the key out"
+        )
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            refuse_none(where, item)
+
+
+def identity_of(value: Any) -> Any:
+    """Tell swept values apart: 1 and 1.0 are one, and two objects that print alike are two."""
+    return value if isinstance(value, Hashable) and not isinstance(value, tuple) else repr(value)
+
+
+def labels_of(key: str, values: list[Any]) -> list[Any]:
+    """Give swept values as table cells of one type, which do not depend on where files lie."""
+    types = set(map(type, values))
+    if types in ({bool}, {int}):
+        return values
+    if types <= {int, float}:
+        return [float(value) for value in values]
+
+    def text(value: Any) -> str:
+        if isinstance(value, Mapping):
+            return "{" + ", ".join(f"{k} = {text(v)}" for k, v in value.items()) + "}"
+        if type(value) in (list, tuple):
+            return "[" + ", ".join(map(text, value)) + "]"
+        if isinstance(value, str | os.PathLike) and ".py:" in str(value):
+            return str(value).rpartition(":")[2]
+        if isinstance(value, os.PathLike) or names_a_file(key, value):
+            return Path(value).name.removesuffix(".json")  # as a saved object was labelled
+        return getattr(value, "__name__", None) or getattr(value, "name", None) or str(value)
+
+    labels = list(map(text, values))
+    counts = Counter(labels)
+    return [label + f" ({k + 1})" * (counts[label] > 1) for k, label in enumerate(labels)]

@@ -16,7 +16,8 @@ from tradita.agents.settings import Group
 from tradita.language.language import Language
 from tradita.language.support.arguments import Count, Seed, checked
 from tradita.language.support.errors import TraditaError, at
-from tradita.scenarios.scenario import LanguageSource, Scenario, scenario_of_language
+from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.sources import LanguageSource, scenario_of_language
 
 
 @checked

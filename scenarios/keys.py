@@ -9,6 +9,9 @@ from tradita.language.neighbourhoods import DERIVED
 from tradita.language.support.errors import TraditaError, unknown
 from tradita.language.support.plugins import REFERENCE
 
+STUDY_KEYS = ("question", "replicates", "sweep", "conditions", "report")  # the same in every cell
+LANGUAGE_KEYS = ("language", "language.builtin", "language.file")
+
 # After these, the rest of a key is one name, dots and all.
 _BY_NAME = ("ranks", "constraint_plasticity", "set", "mu", "sigma")
 _ALTERNATIVES = {"language": {"builtin", "file", "python"}, "network": {"kind", "file", "graph"}}
@@ -47,6 +50,11 @@ def with_key(settings: Any, key: str, value: Any, section: str = "") -> Any:
     copy = {k: v for k, v in settings.items() if k == head or not {k, head} <= rivals}
     copy[head] = with_key(settings.get(head), rest, value, head) if rest else value
     return copy
+
+
+def in_words(labels: Mapping[str, Any], bare: Container[str] = ()) -> str:
+    """Write a cell's labels. A value of one of the `bare` keys needs no key in front."""
+    return ", ".join(str(v) if key in bare else f"{key} = {v}" for key, v in labels.items())
 
 
 def parse_setting(text: str) -> tuple[str, Any]:

@@ -51,7 +51,10 @@ class Outcome(Section):
 
     @model_validator(mode="after")
     def _one_measure(self) -> Self:
-        if not self.given("input") == self.given("form") != self.given("measure"):
+        if set(filter(self.given, ("measure", "input", "form"))) not in (
+            {"measure"},
+            {"input", "form"},
+        ):
             raise TraditaError("give either a measure, or an input and a form")
         return self
 

@@ -5,8 +5,7 @@ import math
 import os
 import re
 import tomllib
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, reduce
 from pathlib import Path
@@ -14,7 +13,6 @@ from typing import Any, Self
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 from pydantic import Field, PrivateAttr, field_validator
 
 from tradita.environment.change.events import absent_at_first, without_those_who_never_come
@@ -22,7 +20,6 @@ from tradita.environment.measures.catalogue import START
 from tradita.environment.network.graph_files import read_graph
 from tradita.environment.plan import Plan, founders_typology, make_plan
 from tradita.environment.settings import Network, Setup
-from tradita.language.builtin import BUILTIN_LANGUAGES
 from tradita.language.language import Language
 from tradita.language.settings import SOURCE_KEYS, LanguageSettings
 from tradita.language.support.arguments import FilePath, checked
@@ -30,8 +27,8 @@ from tradita.language.support.errors import TraditaError, at, refuse_above, unkn
 from tradita.language.support.files import decode, read_bytes
 from tradita.language.support.sections import flatten
 from tradita.scenarios.catalogue import builtin_scenarios
-from tradita.scenarios.cells import Cell, check_sweep
-from tradita.scenarios.keys import map_files, names_a_file, with_key
+from tradita.scenarios.cells import Cell, check_sweep, identity_of, labels_of, refuse_none
+from tradita.scenarios.keys import STUDY_KEYS, in_words, map_files, with_key
 from tradita.scenarios.report_settings import (
     Contrast,
     Report,
@@ -44,9 +41,8 @@ from tradita.scenarios.storage.folder import SCENARIO
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.scenarios.storage.saved_population import read_population
 
-MAX_CELLS = 10_000
+MAX_SWEEP_CELLS = 10_000
 MAX_RUNS = 10_000_000
-_STUDY_KEYS = ("question", "replicates", "sweep", "conditions", "report")
 # A bare tableau file is taught as Praat's learner does by default.
 FOR_A_BARE_FILE = {
     "question": "What does a child learn from this file?",
@@ -122,10 +118,10 @@ class Scenario(Setup):
         for key, values in flatten(sweep).items():
             if not isinstance(values, list | tuple | range | np.ndarray) or not len(values):
                 raise TraditaError(f"{key} needs a list of values")
-            refuse_above(MAX_CELLS, len(values), f"values of {key}")
-            _refuse_none(key, list(values))
+            refuse_above(MAX_SWEEP_CELLS, len(values), f"values of {key}")
+            refuse_none(key, list(values))
             grid[key] = [value.tolist() if hasattr(value, "tolist") else value for value in values]
-            if len(set(map(_identity, grid[key]))) < len(values):
+            if len(set(map(identity_of, grid[key]))) < len(values):
                 raise TraditaError(f"{key} lists a value twice")
         return grid
 
@@ -136,7 +132,7 @@ class Scenario(Setup):
         named = all(isinstance(name, str) and name for name in names)
         if not named or len(set(names)) < len(names):
             raise TraditaError("each condition needs a name of its own")
-        _refuse_none("a condition", conditions)
+        refuse_none("a condition", conditions)
         return [flatten(condition) for condition in conditions]
 
     @classmethod
@@ -163,7 +159,7 @@ class Scenario(Setup):
         if str(source) in builtin and not path.is_file():
             path = builtin[str(source)]
         elif path.is_dir():
-            path /= "scenario.toml"
+            path /= SCENARIO
         elif not path.exists() and not path.suffix:
             raise unknown("file or built-in scenario", source, builtin)
         with at(source):
@@ -242,7 +238,7 @@ class Scenario(Setup):
     @property
     def _labels_by_key(self) -> dict[str, list[Any]]:
         names = {"condition": [c["name"] for c in self.conditions]} if self.conditions else {}
-        return names | {key: _labels(key, values) for key, values in self.sweep.items()}
+        return names | {key: labels_of(key, values) for key, values in self.sweep.items()}
 
     def _without_contrasts_lost_since(self, before: Self) -> Self:
         """Setting a swept key takes cells away, and with them their contrasts."""
@@ -302,7 +298,7 @@ class Scenario(Setup):
         count = math.prod(
             max(len(axis), 1) for axis in (*self.sweep.values(), self.conditions, starts)
         )
-        refuse_above(MAX_CELLS, count, "cells")
+        refuse_above(MAX_SWEEP_CELLS, count, "cells")
         axes = []
         if self.conditions:
             axes.append(
@@ -312,7 +308,7 @@ class Scenario(Setup):
             if any(key in condition for condition in self.conditions):
                 raise TraditaError(f"{key} is both swept and set by a condition")
             axes.append(
-                list(zip(_labels(key, values), ({key: value} for value in values), strict=True))
+                list(zip(labels_of(key, values), ({key: value} for value in values), strict=True))
             )
         if starts:
             axes.append([(label, {"typology.start": label}) for label in starts])
@@ -340,7 +336,7 @@ class Scenario(Setup):
         with at(self._source):
             variations = self._variations(inputs)
             refuse_above(MAX_RUNS, len(variations) * self.replicates, "runs (cells × replicates)")
-            awaited = self._awaited(variations)
+            awaited = self._arriving_later(variations)
             cells = [self._cell(labels, keys, inputs, awaited) for labels, keys in variations]
             if len({cell.plan.typology.theory for cell in cells if cell.plan.typology}) > 1:
                 raise TraditaError(
@@ -379,24 +375,26 @@ class Scenario(Setup):
             labels, keys = chosen[0]
             if graph is not None:
                 keys |= {"network.graph": graph}
-            plan = self._cell(labels, keys, inputs, self._awaited(variations)).plan
-            return replace(plan, first_of_cells=_in_words(labels)) if len(chosen) > 1 else plan
+            plan = self._cell(labels, keys, inputs, self._arriving_later(variations)).plan
+            return replace(plan, first_of_cells=in_words(labels)) if len(chosen) > 1 else plan
 
     def _setup(self, keys: Mapping[str, Any]) -> Setup:
         # Without the study's keys first, or each cell would copy the whole sweep.
-        settings = self.model_copy(update=dict.fromkeys(_STUDY_KEYS)).settings(defaults=False)
+        settings = self.model_copy(update=dict.fromkeys(STUDY_KEYS)).settings(defaults=False)
         for key, value in keys.items():
-            if key.partition(".")[0] in _STUDY_KEYS:
+            if key.partition(".")[0] in STUDY_KEYS:
                 raise TraditaError(f"{key} is the same for all cells, and cannot be swept")
             settings = with_key(settings, key, value)
         return Setup(**settings)
 
-    def _awaited(self, variations: Sequence[tuple[dict[str, Any], dict[str, Any]]]) -> list[str]:
+    def _arriving_later(
+        self, variations: Sequence[tuple[dict[str, Any], dict[str, Any]]]
+    ) -> list[str]:
         """Name the groups that arrive in some cell. In a control with no events they never do."""
         names = absent_at_first(self) if self.events else []
         for labels, keys in variations:
             if any(key.startswith("events") for key in keys):
-                with at(_in_words(labels)):
+                with at(in_words(labels)):
                     names += absent_at_first(self._setup(keys))
         return names
 
@@ -407,7 +405,7 @@ class Scenario(Setup):
         inputs: _Inputs,
         awaited: list[str],
     ) -> Cell:
-        with at(_in_words(labels)):
+        with at(in_words(labels)):
             setup = reduce(with_outcome_measured, self.report.outcomes, self._setup(keys))
             setup = without_those_who_never_come(setup, awaited)
             with at("language"):
@@ -416,67 +414,3 @@ class Scenario(Setup):
             for outcome in self.report.outcomes:
                 check_measures(plan, outcome)
             return Cell(labels, plan)
-
-
-def _in_words(labels: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} = {label}" for key, label in labels.items())
-
-
-Source = Scenario | FilePath
-
-
-def as_scenario(source: Source) -> Scenario:
-    return source if isinstance(source, Scenario) else Scenario.load(source)
-
-
-type LanguageSource = Language | pd.DataFrame | Source
-
-
-def scenario_of_language(source: LanguageSource) -> Scenario:
-    """Take anything that has or names a language. Of a sweep, take the first cell."""
-    builtin = isinstance(source, str) and source in BUILTIN_LANGUAGES and not Path(source).is_file()
-    if builtin or isinstance(source, Language | pd.DataFrame):
-        return Scenario(language=source)
-    scenario = as_scenario(source)
-    scenario = scenario.set({"typology": None}) if scenario.typology else scenario
-    return scenario.set(scenario.variations()[0][1]) if scenario.swept else scenario
-
-
-def _refuse_none(where: str, value: Any) -> None:
-    """A scenario file has no way to say None, so such a study could not be saved."""
-    if value is None:
-        raise TraditaError(
-            f"{where} cannot hold None. For the default, make a condition that leaves the key out"
-        )
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            _refuse_none(where, item)
-
-
-def _identity(value: Any) -> Any:
-    """Tell swept values apart: 1 and 1.0 are one, and two objects that print alike are two."""
-    return value if isinstance(value, Hashable) and not isinstance(value, tuple) else repr(value)
-
-
-def _labels(key: str, values: list[Any]) -> list[Any]:
-    """Give swept values as table cells of one type, which do not depend on where files lie."""
-    types = set(map(type, values))
-    if types in ({bool}, {int}):
-        return values
-    if types <= {int, float}:
-        return [float(value) for value in values]
-
-    def text(value: Any) -> str:
-        if isinstance(value, Mapping):
-            return "{" + ", ".join(f"{k} = {text(v)}" for k, v in value.items()) + "}"
-        if type(value) in (list, tuple):
-            return "[" + ", ".join(map(text, value)) + "]"
-        if isinstance(value, str | os.PathLike) and ".py:" in str(value):
-            return str(value).rpartition(":")[2]
-        if isinstance(value, os.PathLike) or names_a_file(key, value):
-            return Path(value).name.removesuffix(".json")  # as a saved object was labelled
-        return getattr(value, "__name__", None) or getattr(value, "name", None) or str(value)
-
-    labels = list(map(text, values))
-    counts = Counter(labels)
-    return [label + f" ({k + 1})" * (counts[label] > 1) for k, label in enumerate(labels)]

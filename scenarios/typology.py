@@ -10,7 +10,7 @@ from tradita.language.language import Language
 from tradita.language.support.arguments import Seed, checked
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.sections import one_of
-from tradita.scenarios.scenario import LanguageSource, scenario_of_language
+from tradita.scenarios.sources import LanguageSource, scenario_of_language
 
 
 def _language(source: LanguageSource) -> Language:

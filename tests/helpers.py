@@ -95,7 +95,7 @@ def copy_of_the_project(folder):
 
 
 def study(name, **settings):
-    """One of the small studies that once went wrong."""
+    """Load a scenario from tests/studies."""
     return tradita.Scenario.load(STUDIES / f"{name}.toml").set(settings)
 
 

@@ -14,8 +14,10 @@ import typer
 
 import tradita
 from tradita.language.support.errors import TraditaError, unknown
-lazy from tradita import inspecting, serving, terminal, typologies
+lazy from tradita import serving, terminal
 lazy from tradita.agents.engine.threads import all_cores
+lazy from tradita.commands import inspecting, replicating, typologies
+lazy from tradita.commands.running import print_results
 lazy from tradita.language.builtin import BUILTIN_LANGUAGES
 lazy from tradita.language.formats.table_header import NoHeaderError
 lazy from tradita.language.formats.writing import losses, write_language
@@ -25,19 +27,21 @@ lazy from tradita.language.support.files import already_exists, write_file
 lazy from tradita.pictures import as_file, finished
 lazy from tradita.plots.papers import speed
 lazy from tradita.reports import fits, replications
-lazy from tradita.reports.page import REPORT, check_folder
-lazy from tradita.reports.printing import print_results
+lazy from tradita.reports.document import REPORT, check_folder
 lazy from tradita.reports.runs import write_run_report
 lazy from tradita.scenarios.analysis.export import learned_grammar
-lazy from tradita.scenarios.analysis.results import DRAWN_ROWS, SUMMARY_ROWS, Results
+lazy from tradita.scenarios.analysis.learners import Learners
+lazy from tradita.scenarios.analysis.results import Results
 lazy from tradita.scenarios.catalogue import builtin_scenarios
 lazy from tradita.scenarios.fitting import compare_fits
 lazy from tradita.scenarios.keys import parse_setting
 lazy from tradita.scenarios.running import speak as speaking
 lazy from tradita.scenarios.running.first_start import compile_side_by_side
 lazy from tradita.scenarios.running.runner import Study
-lazy from tradita.scenarios.scenario import Scenario, scenario_of_language
-lazy from tradita.scenarios.storage.saved_fit import FIT
+lazy from tradita.scenarios.scenario import Scenario
+lazy from tradita.scenarios.sources import scenario_of_language
+lazy from tradita.scenarios.storage.excerpts import DRAWN_ROWS, SUMMARY_ROWS
+lazy from tradita.scenarios.storage.saved_fit import FIT, GRAMMAR
 
 app = typer.Typer(
     help="Teachers and children who speak, err and learn with Optimality-Theoretic grammars.",
@@ -111,7 +115,8 @@ def _scenario(
 def _language(source: str, **options: object) -> Language:
     builtin = source in BUILTIN_LANGUAGES and not Path(source).is_file()
     settings: dict[str, object] = {"builtin" if builtin else "file": source}
-    if Path(source).suffix.casefold() == ".toml":
+    builtin_scenario = source in builtin_scenarios() and not (builtin or Path(source).is_file())
+    if builtin_scenario or Path(source).suffix.casefold() == ".toml":
         settings = _scenario(source, []).language.settings()
     given = {key: option for key, option in options.items() if option}
     return LanguageSettings.checked(settings | given).load()
@@ -182,10 +187,11 @@ def run(
     with terminal.progress_bar(study.scenario.name, study.runs) as advance:
         fresh = study.to_folder(out, format, workers, scheduler, advance)
     results = Results.load(out, DRAWN_ROWS if report else SUMMARY_ROWS)
+    learners = Learners(results)
     # This comes before printing, because a reader such as `head` may end the command.
     if report and (fresh or not (out / REPORT).exists()):
-        write_run_report(results, out, False, 1 if scheduler else workers or all_cores())
-    print_results(results)
+        write_run_report(learners, out, False, 1 if scheduler else workers or all_cores())
+    print_results(learners)
     terminal.say(f"Tables: {out}")
     if report:
         terminal.say(f"Report: {out / REPORT}")
@@ -353,7 +359,7 @@ def replicate(
 ) -> None:
     """Repeat a paper's experiment, and set the published values beside those obtained."""
     terminal.explain_waits()
-    replications.replicate(
+    replicating.replicate(
         paper,
         out or Path("results", paper),
         runs,
@@ -377,7 +383,7 @@ def report(
     if (folder / replications.COMPARISON).is_file():
         return terminal.say(f"Report: {replications.redraw(folder)}")
     results = Results.load(folder, None if everything else DRAWN_ROWS)
-    terminal.say(f"Report: {write_run_report(results, folder, force, all_cores())}")
+    terminal.say(f"Report: {write_run_report(Learners(results), folder, force, all_cores())}")
 
 
 @app.command()
@@ -449,7 +455,7 @@ def convert(
     a_priori: APriori = None,
 ) -> None:
     """Write tableaux in another format, or a learned grammar for Praat or LaTeX."""
-    if (fitted := Path(source, "grammar.json")).is_file():  # the folder of a fit
+    if (fitted := Path(source, GRAMMAR)).is_file():  # the folder of a fit
         source = str(fitted)
     if Path(source).is_dir():
         if sheet or column or frequencies or a_priori:

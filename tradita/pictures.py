@@ -17,7 +17,7 @@ from tradita.plots.style import Plot
 from tradita.wording import listed
 
 _DPI, _MOST_PROCESSES = 150, 4  # each process may come to copy the tables
-# It lists each table of a font that a PDF has no use for.
+# fontTools would log every table that it drops from a font.
 logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
 Makers = Mapping[str, Callable[[], Plot | None]]
 _inherited: dict[str, Callable[[], Plot | None]] = {}  # by the processes that draw

@@ -19,8 +19,8 @@ lazy from starlette.websockets import WebSocketClose
 from tradita import terminal
 from tradita.language.support.arguments import checked
 from tradita.language.support.errors import TraditaError
-from tradita.scenarios.scenario import Source
-lazy from tradita.page import choices, served, stage
+from tradita.scenarios.sources import Source
+lazy from tradita.page import served, stage
 lazy from tradita.page.choices import offered
 lazy from tradita.page.layout import Page
 
@@ -89,7 +89,7 @@ def serve(
     os.environ.update(_SOLARA)
     warnings.filterwarnings("ignore", "Cookies with samesite")  # advice for embedded pages
 
-    served.scenarios.update(choices.offered(source))
+    served.scenarios.update(offered(source))
     # Mistakes show here and now, and the first tab need not wait for the kernels to compile.
     stage.warm_up(served.scenarios)
     try:

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from tradita.language.display import in_slashes
 from tradita.language.trigraphs import in_letters
+from tradita.scenarios.keys import LANGUAGE_KEYS
 
 # A value of one of these says what it is, and needs no key in front.
-_PLAIN_KEYS = (
-    *("condition", "group", "constraint", "input", "variant"),
-    *("language", "language.builtin", "language.file"),
-)
+_PLAIN_KEYS = ("condition", "group", "constraint", "input", "variant", *LANGUAGE_KEYS)
 
 
 class Listing(NamedTuple):
@@ -49,8 +48,8 @@ def per_cent(share: float) -> str:
     return f"{100 * share:.1g}%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+def counted(count: int, one: str) -> str:
+    return f"{count:,} {one if count == 1 else one + 's'}"
 
 
 def listed(parts: Iterable[Any], joint: str = "and", most: int = 16) -> str:
@@ -79,7 +78,7 @@ def cell_name(keys: Sequence[str], labels: Sequence[Any]) -> str:
 
 
 def input_name(word: str) -> str:
-    return shown(word) if word[:1] in "/|" else f"/{shown(word)}/"
+    return in_slashes(shown(word))
 
 
 def variant_name(word: str, form: str) -> str:

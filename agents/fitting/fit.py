@@ -19,9 +19,6 @@ from tradita.agents.grammar import Grammar
 from tradita.agents.settings import GRAMMAR_KEYS
 from tradita.language.support.errors import some
 
-# A false model is twenty times as likely as the true one in at most one corpus in twenty.
-CLEARLY_WORSE = math.log(20)
-
 
 class Fit:
     """A grammar that was fitted to counts. It comes from `tradita.fit`.
@@ -185,6 +182,14 @@ def chances_under(fit: Fit, other: Counts) -> np.ndarray:
     return chances + fit.slip * other.by_slips(chances)
 
 
+def clearly_worse(fit: Fit) -> float:
+    """Give the loss of log likelihood that rules a speed out, beyond the chance of two samples.
+
+    A false model is twenty times as likely as the true one in at most one corpus in twenty.
+    """
+    return math.log(20) + 2 * math.sqrt(2) * (fit.monte_carlo_error or 0)
+
+
 def _notes(fit: Fit) -> Iterator[str]:
     model = fit.model
     if not fit.converged:
@@ -208,8 +213,8 @@ def _notes(fit: Fit) -> Iterator[str]:
     for status in filter(by_status.__contains__, meanings):
         prior = " The prior chooses among them." * model.has_prior
         yield f"{meanings[status]}: {some(by_status[status])}.{prior}"
-    margin = CLEARLY_WORSE + 2 * math.sqrt(2) * (fit.monte_carlo_error or 0)
-    for rate, close in fit.profile[fit.profile["below_best"] < margin].groupby("rate")["t_step"]:
+    plausible = fit.profile[fit.profile["below_best"] < clearly_worse(fit)]
+    for rate, close in plausible.groupby("rate")["t_step"]:
         if len(close) > 1:
             speeds = ", ".join(f"{t:g}" for t in close)
             whose = f" for {rate}" * (len(fit.rates) > 1)

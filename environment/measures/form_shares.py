@@ -35,26 +35,20 @@ def form_shares(
             _look_for_attested_forms(batch, shares[:, 0], asked, sample, slipless)
         sizes = entries["forms"][asked["input"]]
         column = asked["input"] if input_shares.shape[1] > 1 else 0
-        meant = {}
+        columns = {
+            "input": asked["input"].astype(np.int32).repeat(sizes),
+            "form": ragged(entries["first_form"][asked["input"]], sizes),
+            "probability": with_slips(population, shares[:, 0], asked),
+            "exact": asked["exact"].repeat(sizes),
+            "input_share": input_shares[asked["row"], column].repeat(sizes),
+        }
+        if founders:  # only a figure of later generations needs their grammars
+            columns["without_errors"] = np.full(len(shares), np.nan)
         if founders and setup.generations > 1:
             grammars = population.views[COMPETENCE]
-            found, _ = population.speech(
-                part, inputs, keys, sample, EXACT_IF_CHEAP, agents=grammars
-            )
-            meant["without_errors"] = found[:, 0]
-        elif founders:
-            meant["without_errors"] = np.full(len(shares), np.nan)
-        yield (
-            asked["row"].repeat(sizes),
-            meant
-            | {
-                "input": asked["input"].astype(np.int32).repeat(sizes),
-                "form": ragged(entries["first_form"][asked["input"]], sizes),
-                "probability": with_slips(population, shares[:, 0], asked),
-                "exact": asked["exact"].repeat(sizes),
-                "input_share": input_shares[asked["row"], column].repeat(sizes),
-            },
-        )
+            meant = population.speech(part, inputs, keys, sample, EXACT_IF_CHEAP, agents=grammars)
+            columns["without_errors"] = meant[0][:, 0]
+        yield asked["row"].repeat(sizes), columns
 
 
 def _look_for_attested_forms(

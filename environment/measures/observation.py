@@ -40,8 +40,7 @@ def observe(
     def task(part: slice, scratch: CommunityScratch) -> None:
         observe_agents(
             population.tableaux, population.views[CURRENT], population.views[COMPETENCE], mixtures,
-            errorful, founding, scratch, observed[part],
-            agreement[part],
+            errorful, founding, scratch, observed[part], agreement[part],
         )  # fmt: skip
 
     batch.spread(task, len(rows), 3 * mixtures.sample * batch.taught.shape[1])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from tradita.language.formats.delimited_text import HEADER_SEARCH, find_columns
+from tradita.language.formats.delimited_text import find_columns, under_titles
 from tradita.language.formats.numbers import Numbers
 from tradita.language.formats.table_header import INPUTS, PROBABILITIES
 from tradita.language.formats.workbooks import read_rows
@@ -28,14 +28,13 @@ class Confusion(NamedTuple):
 
 
 def read_confusions(path: Path) -> list[Confusion]:
-    rows = read_rows(read_bytes(path), columns=3)
-    found = [find_columns(row, _TITLES) for row in rows[:HEADER_SEARCH]]
-    top = next((k for k, columns in enumerate(found) if len(columns) == 3), len(rows))
-    if len(body := rows[top + 1 :]) == 0:
+    table = under_titles(read_rows(read_bytes(path), columns=3), _TITLES)
+    if table is None or not table[2]:
         raise TraditaError("there should be the titles form, heard and probability, and then rows")
-    if find_columns(rows[top], {"input": INPUTS}):
+    header, columns, body = table
+    if find_columns(header, {"input": INPUTS}):
         raise TraditaError("a confusion holds for every input. Delete the column of inputs")
-    cells = [[row.cell(found[top][role]) for role in _TITLES] for row in body]
+    cells = [[row.cell(columns[role]) for role in _TITLES] for row in body]
     number, totals = Numbers(chance for *_, chance in cells), Counter[str]()
     confusions: dict[tuple[str, str], Confusion] = {}
     for row, (form, heard, chance) in zip(body, cells, strict=True):

@@ -121,13 +121,27 @@ def find_columns(row: Row, titles: Mapping[str, Sequence[str]]) -> dict[str, int
     return {role: columns[0] for role, columns in found.items() if columns}
 
 
+def under_titles(
+    rows: list[Row], titles: Mapping[str, Sequence[str]]
+) -> tuple[Row, dict[str, int], list[Row]] | None:
+    """Find the first row that has a title for every role. Give it, its columns and what follows."""
+    for k, row in enumerate(rows[:HEADER_SEARCH]):
+        if len(columns := find_columns(row, titles)) == len(titles):
+            return row, columns, rows[k + 1 :]
+    return None
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def joined_text(rows: Iterable[Sequence[str]], separator: str) -> str:
     """Write rows. Between commas, a name is quoted if anything in it could separate cells."""
     needs_quotes = re.compile('["\t]' if separator == "\t" else '["\t;,|]')
 
     def written(cell: str) -> str:
         cell = cell.replace("\n", " ")
-        return '"' + cell.replace('"', '""') + '"' if needs_quotes.search(cell) else cell
+        return quoted(cell) if needs_quotes.search(cell) else cell
 
     return "".join(separator.join(map(written, row)) + "\n" for row in rows)
 

@@ -251,7 +251,7 @@ class _Columns:
             )
         for counts in map(np.array, tableaux.values()):
             shares = counts / np.maximum(counts.sum(axis=0), 1e-300)
-            if abs(shares[:, 0] - shares[:, 1]).max() > 0.051:
+            if abs(shares[:, 0] - shares[:, 1]).max() > 0.051:  # more than rounding to tenths
                 return False
         return True
 

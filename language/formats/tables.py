@@ -126,7 +126,8 @@ def _continuations(layout: Layout, has_missing: bool) -> tuple[str, ...]:
     as_r_writes = (
         has_missing and words[:1] != [MISSING] and len(set(named)) == len(named) and all(named)
     )
-    for_programs = layout.shielded or layout.header.abbreviations.cells  # those know no dittos
+    # A file that was written for a program has no ditto marks.
+    for_programs = layout.shielded or layout.header.abbreviations.cells
     dittos = () if for_programs or (words[:1] and words[0] in _DITTO_MARKS) else _DITTO_MARKS
     return ("", *dittos, *[MISSING] * as_r_writes)
 

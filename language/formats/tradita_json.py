@@ -41,7 +41,9 @@ def read_json(text: str) -> Language:
         if fields.pop(JSON_MARK) != 1:
             raise TraditaError("a newer Tradita wrote this language. Upgrade to read it")
         return Language(**{key: restore(key, value) for key, value in fields.items()})
-    except (json.JSONDecodeError, TypeError, KeyError) as error:
+    except TraditaError:
+        raise
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise TraditaError(f"this language file is damaged ({error})") from None
 
 

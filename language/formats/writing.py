@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tradita.language.formats.delimited_text import joined_text, shield
+from tradita.language.formats.delimited_text import joined_text, quoted, shield
 from tradita.language.formats.numbers import looks_like_number, number_text
 from tradita.language.formats.praat import PARSED_AS
 from tradita.language.formats.table_layout import OWN_HEADER, shield_constraint
@@ -56,7 +56,7 @@ def losses(language: Language, path: str | Path) -> list[str]:
     """Name what the language holds and the format cannot."""
     suffix = Path(path).suffix.casefold()
     as_otsoft = suffix in (".txt", ".tsv")
-    parsed = any(t.candidates != t.forms for t in language.tableaux)
+    parsed = any(t.names_parses for t in language.tableaux)
     held = {
         "constraints and violations": language.constraints and suffix == ".pairdistribution",
         "frequencies": language.has_corpus and suffix == ".otgrammar",
@@ -98,9 +98,7 @@ def _tsv(language: Language) -> str:
 
 
 def _csv(language: Language) -> str:
-    hidden = any(
-        t.candidates != t.forms or len(t.distinct_forms) < len(t.forms) for t in language.tableaux
-    )
+    hidden = any(t.names_parses or t.shares_forms for t in language.tableaux)
     rows = [[*OWN_HEADER, *["hidden"] * hidden, *map(shield_constraint, language.constraints)]]
     for tableau in language.tableaux:
         counts = tableau.tokens
@@ -119,10 +117,6 @@ def _parses(tableau: Tableau) -> Sequence[str]:
     return [f"{name} #{k}" for k, name in enumerate(tableau.candidates, 1)]
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def _ot_grammar(language: Language) -> str:
     theory = language.theory or "ot"
     if (strategy := THEORIES[theory].praat) is None:
@@ -137,18 +131,18 @@ def _ot_grammar(language: Language) -> str:
     lines += [f"<{strategy}>", f"{number_text(language.leak)} ! leak", f"{size} constraints"]
     for k, name in enumerate(language.constraints):
         numbers = " ".join(map(number_text, (ranks[k], ranks[k], plasticities[k])))
-        lines.append(f"constraint [{k + 1}]: {_quoted(name)} {numbers}")
+        lines.append(f"constraint [{k + 1}]: {quoted(name)} {numbers}")
     fixed = language.fixed_rankings + language.a_priori
     lines += ["", f"{len(fixed)} fixed rankings"]
     lines += [f"   {higher + 1} {lower + 1}" for higher, lower in fixed]
     lines += ["", f"{len(language.tableaux)} tableaus"]
-    parsed = any(tableau.candidates != tableau.forms for tableau in language.tableaux)
+    parsed = any(tableau.names_parses for tableau in language.tableaux)
     for i, tableau in enumerate(language.tableaux, 1):
-        lines.append(f"input [{i}]: {_quoted(tableau.input)} {len(tableau.candidates)}")
+        lines.append(f"input [{i}]: {quoted(tableau.input)} {len(tableau.candidates)}")
         for k, marks in enumerate(tableau.violations):
             name = tableau.forms[k] + (PARSED_AS + tableau.candidates[k]) * parsed
             lines.append(
-                f"   candidate [{k + 1}]: {_quoted(name)} {' '.join(map(number_text, marks))}"
+                f"   candidate [{k + 1}]: {quoted(name)} {' '.join(map(number_text, marks))}"
             )
     return "\n".join(lines) + "\n"
 
@@ -157,7 +151,7 @@ def _pair_distribution(language: Language) -> str:
     if not language.has_corpus:
         raise TraditaError("this language has no frequencies of forms to write")
     pairs = [
-        f"{_quoted(tableau.input)} {_quoted(form)} {number_text(count)}"
+        f"{quoted(tableau.input)} {quoted(form)} {number_text(count)}"
         for tableau in language.tableaux
         for form, count in tableau.tokens.items()
     ]

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from tradita.scenarios.analysis.statistics import RATES, by_cell, holm, t_test
+from tradita.scenarios.analysis.statistics import RATES, by_cell, error_rates, holm, t_test
+from tradita.scenarios.keys import LANGUAGE_KEYS, in_words
 from tradita.scenarios.report_settings import Contrast, Report
 
 _COLUMNS = [
@@ -27,7 +28,7 @@ def _rows(
     others = [key for key in swept if key != asked.key]
     for labels, part in by_cell(outcomes, others):
         cells = {level: cell for (level,), cell in by_cell(part, [asked.key])}
-        where = ", ".join(map(_in_words, others, labels, strict=True))
+        where = in_words(dict(zip(others, labels, strict=True)), ("condition", *LANGUAGE_KEYS))
         for one, other in asked.pairs(list(cells)):
             for measure in measures:
                 a, b = cells[one], cells[other]
@@ -35,10 +36,5 @@ def _rows(
                 yield (
                     *(asked.name, where, measure, str(one), str(other), test.pairs),
                     *(a[measure].mean(), b[measure].mean(), test.b_minus_a, test.low, test.high),
-                    *(test.p, a["teacher_error_rate"].mean(), b["teacher_error_rate"].mean()),
+                    *(test.p, *error_rates(a, b)),
                 )
-
-
-def _in_words(key: str, label: Any) -> str:
-    named = key in ("condition", "language", "language.builtin", "language.file")
-    return str(label) if named else f"{key} = {label}"

@@ -12,18 +12,17 @@ import pyarrow as pa
 from tradita.environment.idle_settings import why_idle
 from tradita.environment.plan import Plan
 from tradita.language.support.sections import flatten
-from tradita.scenarios.keys import map_files
+from tradita.scenarios.keys import STUDY_KEYS, map_files
 
 ROLES = ("teachers", "children")
 RUN, TABLEAUX = "run", "tableaux"  # the sections for the top-level keys, and the language's size
-_OF_THE_STUDY = ("question", "replicates", "sweep", "conditions", "report")
 Part = tuple[str, str]  # a section, and a group's name or ""
 Settings = dict[Part, dict[str, Any]]
 
 
 def _parts(settings: Mapping[str, Any]) -> Iterator[tuple[Part, str, dict[str, Any]]]:
     """Give each section and group, with the start of its dotted keys and its flat settings."""
-    top = {k: v for k, v in settings.items() if k not in (*ROLES, *_OF_THE_STUDY)}
+    top = {k: v for k, v in settings.items() if k not in (*ROLES, *STUDY_KEYS)}
     yield (RUN, ""), "", {k: v for k, v in top.items() if not isinstance(v, dict)}
     for section, table in settings.items():
         if section in ROLES:
@@ -54,7 +53,7 @@ def design_table(plan: Plan) -> pa.Table:
     ]
     sizes = {
         "inputs": len(language.inputs),
-        "candidates": sum(len(tableau.forms) for tableau in language.tableaux),
+        "candidates": language.candidate_count,
         "constraints": len(language.constraints),
     }
     rows += [(TABLEAUX, None, key, size) for key, size in sizes.items()]

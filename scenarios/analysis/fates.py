@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-lazy from scipy.special import stdtrit
 
 from tradita.environment.measures.catalogue import START
 from tradita.language.support.errors import TraditaError
-from tradita.scenarios.analysis.statistics import by_cell, compare
+from tradita.scenarios.analysis.statistics import by_cell, compare, half_width
 
 _Z = 1.959964
 
@@ -43,9 +42,7 @@ def _with_interval(name: str, share: np.ndarray, n: float) -> dict[str, np.ndarr
 def _share_of_all(by_replicate: np.ndarray, starts: int) -> dict[str, np.ndarray]:
     """A replicate's chains share their random numbers, so the replicate is the unit."""
     n, share = len(by_replicate), by_replicate.mean(axis=0)
-    half = (
-        stdtrit(n - 1, 0.975) * by_replicate.std(axis=0, ddof=1) / np.sqrt(n) if n > 1 else np.nan
-    )
+    half = half_width(by_replicate.std(axis=0, ddof=1) / np.sqrt(n), n) if n > 1 else np.nan
     # Where no replicate differs from another, chains that were not seen may still exist.
     low, high = np.where(half == 0, _wilson(share, n * starts), [share - half, share + half])
     return {"share": share, "share_low": low.clip(0, 1), "share_high": high.clip(0, 1)}

@@ -1,4 +1,4 @@
-"""The learners of a study: their course over time, the forms they say, the grammars they reach."""
+"""The learners of a study: their rows, the forms they say and the grammars they reach."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 import pandas as pd
-lazy from scipy.special import ndtr, stdtrit
+lazy from scipy.special import ndtr
 
 from tradita.agents.settings import GRAMMAR_KEYS
 from tradita.environment.change.events import SCRIPT
 from tradita.environment.measures.catalogue import TIMES
 from tradita.language.theories import DEFAULT_Q, THEORIES
+from tradita.scenarios.analysis.courses import mean_with_interval, with_time
 from tradita.scenarios.analysis.design import RUN, Design
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.statistics import by_cell
@@ -24,54 +25,8 @@ LEAST_CHANGE = 0.05  # in a variant's probability, for it to be shown
 VARIANT = ["input", "form"]
 
 
-def with_time(table: pd.DataFrame, swept: Sequence[str] = (), rounds: int = 0) -> pd.DataFrame:
-    """Add `time`: the round; or, with several generations, how many of them have gone by.
-
-    `rounds` is the length of a generation, where the table may not show a whole one.
-    """
-    if not (rounds or table["generation"].max() > 1):
-        return table.assign(time=table["round"])
-    if not (rounds or (table["round"] == 0).any()):  # measured only at each generation's end
-        return table.assign(time=table["generation"])
-    by_key = table["round"].groupby([table[key] for key in swept] or np.zeros(len(table)))
-    length = rounds or np.maximum(by_key.transform("max"), 1)
-    return table.assign(time=table["generation"] - 1 + table["round"] / length)
-
-
-def course(rows: pd.DataFrame, value: str) -> pd.DataFrame:
-    """Give a value's `mean` at each `time`, with a band from `low` to `high`.
-
-    The band holds the middle 80% of one run's learners, or the 95% interval over several runs.
-    Every mean is over the same runs: one that has stopped keeps its last value, and a time at
-    which another was not measured is left out.
-    """
-    if rows["replicate"].nunique() == 1:
-        values = rows.groupby(["generation", "time"])[value]
-        ends = {"low": values.quantile(0.1), "high": values.quantile(0.9)}
-        return held(pd.DataFrame({"mean": values.mean(), **ends})).reset_index()
-    runs = rows.groupby(["generation", "time", "replicate"])[value].mean().unstack()
-    by_generation = runs.groupby(level="generation")
-    runs = runs.mask(by_generation.bfill().isna(), by_generation.ffill()).dropna()
-    points = _with_interval(runs)
-    if value != "rank" and rows[value].between(0, 1).all():  # a share cannot leave those bounds
-        points = points.clip(0, 1)
-    return held(points).reset_index()
-
-
-def held(points: Any) -> Any:
-    """Carry a generation that stopped early to its end, or a line would rise to the next one."""
-    lasts = points.groupby(level="generation").tail(1)
-    generations, times = (lasts.index.get_level_values(level) for level in (0, 1))
-    early = lasts[(times < generations) & (generations < generations.max())]
-    ends = [early.index.get_level_values(0)] * 2
-    early = early.set_axis(pd.MultiIndex.from_arrays(ends, names=points.index.names))
-    return pd.concat([points, early]).sort_index() if len(early) else points
-
-
-def _with_interval(runs: pd.DataFrame) -> pd.DataFrame:
-    """Give the mean of each row over its columns, with Student's 95% interval."""
-    mean, half = runs.mean(axis=1), stdtrit(runs.shape[1] - 1, 0.975) * runs.sem(axis=1)
-    return pd.DataFrame({"mean": mean, "low": mean - half, "high": mean + half})
+def first_replicate(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["replicate"] == table["replicate"].min()]
 
 
 def centres(results: Results, measure: str | None = None) -> pd.DataFrame:
@@ -187,10 +142,10 @@ class Learners:
         if not self.results.has("curves"):
             return []
         rows = self.results.cell("curves", dict(zip(self.swept, grammar.cell, strict=True)))
-        return list(rows.loc[rows["replicate"] == rows["replicate"].min(), "input"].unique())
+        return list(first_replicate(rows)["input"].unique())
 
     @property
-    def first_only(self) -> str:
+    def first_replicate_note(self) -> str:
         """Say so, if ranks are shown for one replicate only."""
         several = self.design.has_random_target and self.results.manifest.replicates > 1
         return "From the first replicate, as each has a target of its own. " * several
@@ -238,7 +193,7 @@ class Learners:
         else:
             ranks = self.who_learn(ranks, *self.swept, "group")
         if self.design.has_random_target:
-            ranks = ranks[ranks["replicate"] == ranks["replicate"].min()]
+            ranks = first_replicate(ranks)
         return list(self._by_group(ranks.dropna(subset="rank")))
 
     def _by_group(self, ranks: pd.DataFrame) -> Iterator[Learned]:
@@ -298,7 +253,7 @@ class Learners:
         tables = []
         for cell, rows in by_cell(languages(last, self.swept), self.swept):
             by_run = pd.crosstab(rows["replicate"], rows["language"], normalize="index")
-            table = _with_interval(by_run.T).clip(0, 1).rename(columns={"mean": "share"})
+            table = mean_with_interval(by_run.T).clip(0, 1).rename(columns={"mean": "share"})
             tables.append(table.reset_index().assign(**dict(zip(self.swept, cell, strict=True))))
         return pd.concat(tables, ignore_index=True)
 

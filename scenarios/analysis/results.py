@@ -1,12 +1,10 @@
 """The results of a run: tidy tables, and what can be worked out from them."""
 
-import math
-import re
 import reprlib
 import tomllib
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -19,6 +17,7 @@ from tradita.environment.measures.catalogue import START, TARGET_PROPERTIES, TIM
 from tradita.environment.measures.tables import plain
 from tradita.language.support.arguments import Count, FilePath, checked
 from tradita.language.support.errors import TraditaError, unknown
+from tradita.language.support.sections import one_of
 from tradita.scenarios.analysis import likelihood, statistics, transmission
 from tradita.scenarios.analysis.contrasts import contrasts
 from tradita.scenarios.analysis.fates import Fates, fates
@@ -27,6 +26,7 @@ from tradita.scenarios.analysis.targets import hard_targets
 from tradita.scenarios.analysis.variance import DRAWS, split_variance, splits_variance
 from tradita.scenarios.report_settings import Report
 from tradita.scenarios.storage import format_1
+from tradita.scenarios.storage.excerpts import read_tables
 from tradita.scenarios.storage.folder import (
     RESOLVED,
     SCENARIO,
@@ -39,23 +39,6 @@ from tradita.scenarios.storage.folder import (
 from tradita.scenarios.storage.manifest import Manifest
 from tradita.scenarios.storage.table_files import FORMATS
 
-# As much of any table as the command line loads: to draw it, or only to print a summary.
-DRAWN_ROWS, SUMMARY_ROWS = 3_000_000, 500_000
-_LEAST_ROUNDS = 200  # that are kept of a generation
-_SMALL = (
-    "outcomes",
-    "summary",
-    "comparisons",
-    "contrasts",
-    "variance",
-    "design",
-    "network",
-    "corpus",
-    "events",
-    "fitted",
-    "typology",
-    "chains",
-)
 _ASKED_BY = {
     "utterances": "measure.utterances = true",
     "acquisition": "acquisition.threshold or acquisition.constraint",
@@ -116,7 +99,8 @@ class Results:
         folder : path
         most_rows : int, optional
             Cut large tables to the first replicates, and then to a share of the rounds and agents.
-            `outcomes`, `summary` and `comparisons` always cover every run.
+            `outcomes`, `summary` and `comparisons` always cover every run. The utterance log is
+            left out.
 
         Returns
         -------
@@ -130,41 +114,11 @@ class Results:
         """
         folder = Path(folder)
         manifest = Manifest.read_complete(folder)
-        names = [name for name in manifest.tables if not (most_rows and name == "utterances")]
-        largest = max(manifest.tables[name]["rows"] for name in names if name not in _SMALL)
-        share = min((most_rows or math.inf) / max(largest, 1), 1)
-        replicates = max(int(manifest.replicates * share), 1)
-        stride = math.ceil(replicates / (manifest.replicates * share))
-
         files = read_files(folder)
-        every, rounds = (
-            _measured_rounds(cls(manifest, files, {}).settings) if stride > 1 else (1, 1)
+        tables, excerpt = read_tables(
+            folder, manifest, most_rows, lambda: cls(manifest, files, {}).settings
         )
-        skip = max(min(stride, rounds // every // _LEAST_ROUNDS), 1)
-        stride = math.ceil(stride / skip)
-
-        def cut(name: str, batch: pa.RecordBatch) -> pa.RecordBatch:
-            kept = batch["replicate"].to_numpy() <= replicates
-            if skip > 1 and name in ("agents", "ranks", "curves"):
-                moment = batch["round"].to_numpy()
-                kept &= (moment % (every * skip) == 0) | (moment == rounds)
-            if stride > 1 and "agent" in batch.schema.names:
-                agent = batch["agent"].to_numpy()
-                kept &= (agent <= 20) | (agent * 0.6180339887 % 1 < 1 / stride)
-            return batch.filter(kept)
-
-        tables = {}
-        for name in names:
-            schema = manifest.schema(name)
-            batches = manifest.batches(folder, name)
-            whole = share == 1 or name in _SMALL
-            kept = batches if whole else map(partial(cut, name), batches)
-            tables[name] = pa.Table.from_batches(kept, schema)
-        first = "replicate" if replicates == 1 else f"{replicates:,} replicates"
-        parts = [f"the first {first}"] * (replicates < manifest.replicates)
-        parts += [f"one measured round in {skip}"] * (skip > 1)
-        parts += [f"one agent in {stride}"] * (stride > 1)
-        return cls(manifest, files, tables, " and ".join(parts))
+        return cls(manifest, files, tables, excerpt)
 
     @checked
     def save(self, folder: FilePath, format: str = "csv") -> None:
@@ -183,23 +137,23 @@ class Results:
         >>> Path("saved", "agents.csv").exists()
         True
         """
-        if format not in FORMATS:
-            raise unknown("format", format, FORMATS)
-        if self.excerpt:
-            raise TraditaError(
-                f"these results hold only {self.excerpt}. Load them whole to save them"
-            )
+        format = one_of("format", format, FORMATS)
+        if self.excerpt or self.manifest.tables.keys() - self._tables:
+            kept = f"only {self.excerpt}" if self.excerpt else "no utterance log"
+            raise TraditaError(f"these results hold {kept}. Load them whole to save them")
         if not holds_failed_save(Path(folder)):
             refuse_if_used(Path(folder))
         manifest = replace(self.manifest, table_format=format, complete=False, tables={})
         with open_folder(Path(folder), manifest, self.files) as opened:
-            for name in dict.fromkeys([*self._stored, *statistics_of(self.outcomes, self.report)]):
+            for name in dict.fromkeys([*self._stored, *derived_names(self.outcomes, self.report)]):
                 opened.write_whole(name, self._arrow(name))
             opened.finish()
 
     def _arrow(self, name: str) -> pa.Table:
-        if name not in self._tables and name in statistics_of(self.outcomes, self.report):
-            self._tables[name] = statistic(name, self.outcomes, self.swept, self.report)
+        if name not in self._tables and name in derived_names(self.outcomes, self.report):
+            self._tables[name] = derived_table(name, self.outcomes, self.swept, self.report)
+        if name not in self._tables and name in self.manifest.tables:
+            raise TraditaError(f"the {name} table was left out. Load the folder without most_rows")
         if name not in self._tables and name not in _ASKED_BY:
             raise unknown("table", name, [*self._tables, *_ASKED_BY])
         if name not in self._tables:
@@ -269,14 +223,14 @@ class Results:
         return self._frames.setdefault(name, frame) if whole else frame
 
     agents = property(lambda self: self.table("agents"), doc="Each agent at each measured round.")
-    ranks = property(lambda self: self.table("ranks"), doc="The ranks at those rounds.")
+    ranks = property(lambda self: self.table("ranks"), doc="Ranks at each measured round.")
     forms = property(lambda self: self.table("forms"), doc="Speech at each generation's end.")
-    founders = property(lambda self: self.table("founders"), doc="Their speech at round 0.")
+    founders = property(lambda self: self.table("founders"), doc="The first teachers' speech.")
     corpus = property(lambda self: self.table("corpus"), doc="The language's counts of forms.")
     design = property(lambda self: self.table("design"), doc="The settings that acted.")
-    fitted = property(lambda self: self.table("fitted"), doc="The ranks that were fitted to it.")
+    fitted = property(lambda self: self.table("fitted"), doc="Ranks fitted to the corpus.")
     typology = property(lambda self: self.table("typology"), doc="The languages, spelled out.")
-    chains = property(lambda self: self.table("chains"), doc="Their shares in each generation.")
+    chains = property(lambda self: self.table("chains"), doc="Languages' shares by generation.")
     change = property(lambda self: self.table("change"), doc="jsd_change in each generation.")
     lineage = property(lambda self: self.table("lineage"), doc="Who followed whom.")
     final_grammars = property(lambda self: self.table("final_grammars"), doc="What is handed on.")
@@ -288,13 +242,18 @@ class Results:
     outcomes = property(lambda self: self.table("outcomes"), doc="One row for each run.")
     summary = property(lambda self: self.table("summary"), doc="Statistics for each cell.")
     comparisons = property(lambda self: self.table("comparisons"), doc="Paired tests.")
-    contrasts = property(lambda self: self.table("contrasts"), doc="The planned ones.")
-    variance = property(lambda self: self.table("variance"), doc="Each source's share of it.")
+    contrasts = property(lambda self: self.table("contrasts"), doc="The tests that were planned.")
+    variance = property(lambda self: self.table("variance"), doc="Variance by source of chance.")
 
     @property
     def swept(self) -> list[str]:
         """The columns that tell the cells apart."""
         return self.manifest.swept
+
+    @property
+    def teaches_corpus(self) -> bool:
+        """Whether the first teachers spoke from the corpus, and it was recorded."""
+        return bool(self.manifest.total_frequency) and self.has("corpus")
 
     @property
     def lacks_agents(self) -> bool:
@@ -551,23 +510,13 @@ class Results:
         return f'<div class="tex2jax_ignore mathjax_ignore">{notes}{table}</div>'
 
 
-def _measured_rounds(settings: dict[str, Any]) -> tuple[int, int]:
-    """Give `measure.every` and `rounds`; or 1 and 1 if a generation may end at another round."""
-    test = settings.get("convergence", {})
-    varied = repr([settings.get("sweep"), settings.get("conditions")])
-    if test.get("stop") or "max_updates" in test or re.search("rounds|every|convergence", varied):
-        return 1, 1
-    every = settings.get("measure", {}).get("every")
-    return (every, settings.get("rounds", 1)) if every else (1, 1)
-
-
-def statistics_of(outcomes: pd.DataFrame, report: Report) -> list[str]:
+def derived_names(outcomes: pd.DataFrame, report: Report) -> list[str]:
     """Name the tables that are worked out from a study's outcomes."""
     further = {"contrasts": report.contrasts, "variance": splits_variance(outcomes)}
     return ["summary", "comparisons", *filter(further.get, further)]
 
 
-def statistic(name: str, outcomes: pd.DataFrame, swept: list[str], report: Report) -> pa.Table:
+def derived_table(name: str, outcomes: pd.DataFrame, swept: list[str], report: Report) -> pa.Table:
     outcome = report.outcome.column
     table = {
         "summary": lambda: statistics.summarise(outcomes, swept),

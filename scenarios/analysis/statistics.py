@@ -3,7 +3,7 @@
 import itertools
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ lazy from scipy import stats
 lazy from scipy.special import stdtr, stdtrit
 
 from tradita.environment.measures.catalogue import FACTS_OF_A_RUN, MEASURES, OUTCOMES, START, TIMES
+from tradita.scenarios.keys import in_words
 
 QUANTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9}
 STATISTICS = ("mean", "mean_low", "mean_high", *QUANTILES, "median_low", "median_high", "censored")
@@ -121,17 +122,24 @@ def compare(outcomes: pd.DataFrame, swept: Sequence[str], measure: str) -> pd.Da
         )
         for one, other in pairs:
             for labels in (labels for labels in cells if labels[k] == one):
-                held = ", ".join(
-                    f"{n} = {v}" for n, v in zip(swept, labels, strict=True) if n != key
-                )
+                held = in_words({n: v for n, v in zip(swept, labels, strict=True) if n != key})
                 a, b = cells[labels], cells[(*labels[:k], other, *labels[k + 1 :])]
                 test = _sign_test(a, b, measure) if measure in TIMES else t_test(a, b, measure)
-                errors = (cell["teacher_error_rate"].mean() for cell in (a, b))
-                rows.append((measure, key, str(one), str(other), held, *test, *errors))
+                rows.append((measure, key, str(one), str(other), held, *test, *error_rates(a, b)))
     columns = ["measure", "key", "a", "b", "where", *_Test._fields]
     table = pd.DataFrame(rows, columns=[*columns, *RATES])
     table.insert(columns.index("p") + 1, "p_holm", holm(table["p"].to_numpy(float)))
     return table
+
+
+def error_rates(a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, float]:
+    """Give two cells' values of the columns `RATES`."""
+    return a["teacher_error_rate"].mean(), b["teacher_error_rate"].mean()
+
+
+def half_width(standard_error: Any, n: int) -> Any:
+    """Give half of Student's 95% interval for a mean of n values."""
+    return stdtrit(n - 1, 0.975) * standard_error
 
 
 def t_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
@@ -145,7 +153,7 @@ def t_test(a: pd.DataFrame, b: pd.DataFrame, measure: str) -> _Test:
     if np.ptp(change) < _ROUNDING:  # there is no spread to go by, only that all the signs agree
         return _Test(n, mean, higher, lower, "sign", 2.0 ** (1 - n) if mean else 1.0, mean, mean)
     error = change.std(ddof=1) / np.sqrt(n)
-    half, p = stdtrit(n - 1, 0.975) * error, 2 * stdtr(n - 1, -abs(mean) / error)
+    half, p = half_width(error, n), 2 * stdtr(n - 1, -abs(mean) / error)
     return _Test(n, mean, higher, lower, "t", float(p), mean - half, mean + half)
 
 

@@ -3,34 +3,14 @@
 import warnings
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 lazy from scipy import stats
-lazy from scipy.special import entr
 
-from tradita.agents.engine import streams
-from tradita.agents.production.error_kinds import BY_KIND, FAST_SPEECH, IRREGULAR
-from tradita.agents.production.speech import EXACT_IF_CHEAP
-from tradita.environment.batch import ReplicateBatch
 from tradita.environment.measures.catalogue import TARGET_PROPERTIES
 from tradita.scenarios.analysis.statistics import by_cell, holm
 from tradita.scenarios.analysis.variance import DRAWS
 
-HARDEST, _SAMPLE = 0.2, 2000
-
-
-def properties_of_targets(batch: ReplicateBatch) -> dict[str, np.ndarray]:
-    """Average each property over each replicate's founders, and over the inputs by frequency."""
-    population, rows = batch.population, batch.founders
-    inputs = batch.taught[batch.replicate_of_any[rows]]
-    keys = streams.key(population.keys[rows], streams.FORMS, 0)
-    shares, asked = population.speech(rows, inputs, keys, _SAMPLE, EXACT_IF_CHEAP, BY_KIND)
-    by_form = entr(shares.sum(axis=1)) / np.log(2), shares[:, FAST_SPEECH], shares[:, IRREGULAR]
-    weights = population.language.frequencies[inputs].reshape(len(batch.replicates), -1)
-    return {
-        name: np.average(np.add.reduceat(values, asked["first"]).reshape(weights.shape), 1, weights)
-        for name, values in zip(TARGET_PROPERTIES, by_form, strict=True)
-    }
+HARDEST = 0.2  # the share of the targets that count as hard
 
 
 def hard_targets(

@@ -15,7 +15,7 @@ STRETCH_ROWS, STRETCH_SECONDS = 400_000, 60
 
 
 class Checkpoints:
-    """Those of one job. What the scenario gives anyway is not saved, but named by its position."""
+    """One job's checkpoints. What the scenario can rebuild is saved as its position in `_given`."""
 
     def __init__(self, folder: Folder, job: int, plan: Plan, threads: Threads) -> None:
         self.folder, self.job, self.stretches = folder, job, 0

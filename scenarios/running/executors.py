@@ -16,7 +16,8 @@ from tradita.agents.engine.threads import Threads, wait_for_any
 from tradita.language.support.errors import TraditaError
 from tradita.scenarios.cells import Cell
 from tradita.scenarios.running.checkpoints import Checkpoints
-from tradita.scenarios.running.jobs import Job, Tables, run_job
+from tradita.scenarios.running.jobs import Job, run_job
+from tradita.scenarios.running.tables import Tables
 from tradita.scenarios.storage.folder import Folder
 
 Deliver = Callable[[Job, Tables, int], None]  # with the number of stretches before these tables
@@ -35,11 +36,9 @@ def run_here(
     threads = Threads(workers)
 
     def run(job: Job, threads: Threads) -> None:
-        cell = cells[job.cell]
-        alone = folder and len(job.replicates) == 1  # only such a job can be long
-        checkpoints = (
-            Checkpoints(folder, job.number, cell.plan, threads) if folder and alone else None
-        )
+        cell, checkpoints = cells[job.cell], None
+        if folder and len(job.replicates) == 1:  # only such a job can be long
+            checkpoints = Checkpoints(folder, job.number, cell.plan, threads)
         tables = run_job(cell, job.replicates, threads, progress, checkpoints)
         deliver(job, tables, checkpoints.stretches if checkpoints else 0)
 

@@ -14,13 +14,15 @@ from tradita.environment.simulation import Simulation
 from tradita.language.support.arguments import Count, FilePath, checked
 from tradita.language.support.errors import TraditaError, some
 from tradita.language.support.sections import one_of
-from tradita.scenarios.analysis.results import Results, statistic, statistics_of
+from tradita.scenarios.analysis.results import Results, derived_names, derived_table
 from tradita.scenarios.cells import Cell, idle_notes
 from tradita.scenarios.running import warnings
 from tradita.scenarios.running.executors import Deliver, Progress, run_here, run_on_cluster
-from tradita.scenarios.running.jobs import TABLES, Job, Tables, split, tables_of
+from tradita.scenarios.running.jobs import Job, split
 from tradita.scenarios.running.snapshot import fingerprint, snapshot
-from tradita.scenarios.scenario import Scenario, Source, as_scenario
+from tradita.scenarios.running.tables import TABLES, Tables, tables_of
+from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.sources import Source, as_scenario
 from tradita.scenarios.storage.folder import Folder, open_folder, read_files, refuse_if_no_room
 from tradita.scenarios.storage.manifest import MANIFEST, Manifest
 from tradita.scenarios.storage.saved_population import kinds_of_grammar
@@ -28,6 +30,7 @@ from tradita.scenarios.storage.table_files import FORMATS
 lazy from tradita.environment.community import Community
 
 log = logging.getLogger("tradita")
+_LEAST_CSV_ROW = 25  # bytes, without the labels of its cell
 
 
 class Study:
@@ -88,9 +91,8 @@ class Study:
         """Reckon low, so as to refuse no run that would fit. One that may stop is not counted."""
         total = 0.0
         for labels, plan in self.cells:
-            row = (
-                25 + sum(len(str(label)) + 1 for label in labels.values()) if format == "csv" else 1
-            )
+            spelled = _LEAST_CSV_ROW + sum(len(str(label)) + 1 for label in labels.values())
+            row = spelled if format == "csv" else 1
             test = plan.setup.convergence
             total += plan.rows * row * (not (test.stop or test.max_updates))
         return total * self.scenario.replicates
@@ -110,11 +112,12 @@ class Study:
         scheduler: Any,
         progress: Progress | None,
     ) -> bool:
-        """Say whether there was anything left to do."""
+        """Run the jobs that are missing, and write the tables. False if it was complete already."""
         begun = Manifest.read(out) if (out / MANIFEST).is_file() else None
         format = one_of("format", format or (begun.table_format if begun else "csv"), FORMATS)
         if begun and begun.fingerprint != self.manifest.fingerprint and self._is_scenario_of(out):
-            # A copy of a copy would differ in its paths, and so pass for another scenario.
+            # A new snapshot of the folder's own scenario would have other paths, and so another
+            # fingerprint.
             self.files = read_files(out)
             self.manifest.fingerprint = fingerprint(self.files)
         self.manifest.table_format, cores = format, Threads(workers).workers
@@ -147,8 +150,8 @@ class Study:
                 folder.read_parts("outcomes", len(self.jobs))
             ).to_pandas()
             swept, report = self.scenario.swept, self.scenario.report
-            for name in statistics_of(outcomes, report):
-                folder.write_whole(name, statistic(name, outcomes, swept, report))
+            for name in derived_names(outcomes, report):
+                folder.write_whole(name, derived_table(name, outcomes, swept, report))
             self._note(warnings.after_running(self.cells, outcomes))
             folder.finish()
             return True

@@ -15,7 +15,7 @@ from tradita.environment.idle_settings import tell_of_plan
 from tradita.environment.plan import Plan
 from tradita.language.support.arguments import Count, checked
 from tradita.language.support.errors import TraditaError
-from tradita.scenarios.scenario import Source, as_scenario
+from tradita.scenarios.sources import Source, as_scenario, with_first_cell
 lazy from tradita.environment.community import Community
 
 SPEEDS = [3, 1.5, 1, 0.5, 0.3, 0.1, 0.03, 0.01]
@@ -61,7 +61,7 @@ def speak(
         return _first_teachers_speech(plan, samples, workers)
     if not plan.groups[plan.place_groups[0]].anneals:
         raise TraditaError("only an annealing teacher has a speed. Set teachers.production")
-    scenario = scenario.set({"teachers.annealing.shares": None})
+    scenario = with_first_cell(scenario).set({"teachers.annealing.shares": None})
     plans = {t: scenario.set({"teachers.annealing.t_step": t}).plan() for t in t_steps}
     tables = {t: _first_teachers_speech(plan, samples, workers) for t, plan in plans.items()}
     return pd.concat(tables, names=["t_step"]).reset_index(0).reset_index(drop=True)

@@ -95,7 +95,7 @@ def after_running(cells: Sequence[Cell], outcomes: pd.DataFrame) -> list[str]:
     notes, runs = [], len(outcomes)
     if away := int(outcomes["ranks_ran_away"].sum()):
         labels = outcomes.loc[outcomes["ranks_ran_away"], list(cells[0].labels)].drop_duplicates()
-        names = ["; ".join(map(str, cell)) for cell in labels.itertuples(index=False)]
+        names = [f"'{'; '.join(map(str, cell))}'" for cell in labels.itertuples(index=False)]
         where = f" ({some(names)})" * (0 < len(names) < len(cells))
         notes.append(
             f"Ranks ran away in {away:,} of {runs:,} runs{where}: they spread further than any "

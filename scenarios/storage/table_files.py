@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 from tradita.environment.measures.tables import plain
-from tradita.language.formats.delimited_text import shield, unshield
+from tradita.language.formats.delimited_text import quoted, shield, unshield
 from tradita.language.support.errors import TraditaError, at
 from tradita.language.support.files import atomically
 
@@ -50,7 +50,7 @@ def write_table(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
 
 
 def _title(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"' if set(name) & set(',"\n') else name
+    return quoted(name) if set(name) & set(',"\n') else name
 
 
 def read_batches(path: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:

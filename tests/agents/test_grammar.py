@@ -64,3 +64,14 @@ def test_speak_asks_a_subclass():
 def test_a_mistake_is_named(settings, message):
     with pytest.raises(tradita.TraditaError, match=message):
         tradita.Grammar(COIN, **settings)
+
+
+def test_of_tied_constraints_in_q_hg_the_one_that_is_drawn_first_weighs_most():
+    assert "☞ c1" in str(tradita.Grammar(COIN, "q-hg", [1, 1]).tableau("w"))
+
+
+def test_a_sweep_over_one_groups_speed_does_not_undo_the_speeds_that_are_asked_for():
+    teachers = {"name": "fast", "noise": 0, "production": "annealing"}
+    plain = tradita.Scenario(language="fast-speech", teachers=teachers)
+    swept = plain.set({"sweep": {"teachers.fast.annealing.t_step": [1, 2]}})
+    assert tradita.speak(swept, t_steps=[3, 0.1]).equals(tradita.speak(plain, t_steps=[3, 0.1]))

@@ -76,3 +76,11 @@ def test_things_display_as_tables_in_a_notebook():
     for thing in model.language, model.agent_at(0).grammar, tradita.run(SMALL):
         assert "<table" in thing._repr_html_()
     assert isinstance(tradita.results_of(model).agents, pd.DataFrame)
+
+
+@pytest.mark.parametrize("key", ["rounds", "generations"])
+def test_the_length_of_a_run_can_be_read_and_a_change_of_it_is_refused(key):
+    model = tradita.Community(SMALL)
+    assert getattr(model, key) == getattr(SMALL, key)
+    with pytest.raises(tradita.TraditaError, match=f"{key} cannot change"):
+        setattr(model, key, 7)

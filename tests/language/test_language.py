@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import tradita
+from tests.helpers import COIN
 
 
 def test_a_language_from_functions_is_refused_at_once_if_it_is_endless():
@@ -40,3 +41,17 @@ def test_a_language_cannot_be_edited():
         for part in tableau.violations, tableau.observed, it.frequencies, it.constraints:
             with pytest.raises((ValueError, TypeError)):
                 part[0] = 2
+
+
+def test_a_count_for_a_form_that_no_candidate_has_is_refused():
+    forms = "tak", "ta"
+    tableau = tradita.Tableau("tak", forms, np.eye(2), forms, observed={"tak": 5, "tka": 5})
+    with pytest.raises(tradita.TraditaError, match=r"\[tka\] has a frequency"):
+        tradita.Language(("NoCoda", "Max"), (tableau,))
+
+
+@pytest.mark.parametrize("damage", [("[[1.0, 0.0]", "[[1.0]"), ("[[1.0", '[["x"'), ("[{", "[1, {")])
+def test_a_damaged_language_file_is_named_as_such(damage, tmp_path, read):
+    tradita.write_language(COIN, file := tmp_path / "coin.json")
+    with pytest.raises(tradita.TraditaError, match="damaged"):
+        read(file.read_text().replace(*damage))

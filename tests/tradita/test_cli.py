@@ -48,13 +48,12 @@ def test_each_built_in_scenario_draws_the_figure_that_answers_it(name, cli):
 
 def test_a_bare_file_is_taught_and_its_names_stay_as_typed(cli, tmp_path):
     (tmp_path / "odd.csv").write_text(ODD, "utf-8")
-    printed = cli("run", "odd.csv", "--out", "out").out
+    printed = cli("run", "odd.csv", "--out", "out", "--no-report").out
     assert float(re.search(r"<script> +0.75 +([\d.]+)", printed)[1]) == pytest.approx(
         0.75, abs=0.02
     )
     assert float(re.search(r"Log likelihood: (\S+)", printed)[1]) == pytest.approx(-2.25, abs=0.01)
     assert "Test items" in printed
-    (tmp_path / "out" / "report.html").unlink()
     assert not cli("report", "out").failed
     page = BeautifulSoup((tmp_path / "out" / "report.html").read_text("utf-8"), "html.parser")
     assert {"<script>", "\\ʃ$$"} <= {cell.text for cell in page("td")}
@@ -137,6 +136,7 @@ def test_a_setting_in_the_wrong_place_says_where_it_belongs(setting, hint, cli):
 def test_inspect_takes_a_scenarios_language(cli):
     cli("new", "village")
     assert cli("inspect", "village.toml").out == cli("inspect", "dutch-syllables").out != ""
+    assert cli("inspect", "village").out == cli("inspect", "village.toml").out
 
 
 def test_progress_in_a_log_gives_the_time_left(cli, monkeypatch):

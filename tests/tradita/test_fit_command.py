@@ -85,3 +85,11 @@ def test_a_long_fit_shows_progress_and_stops_on_ctrl_c(tmp_path):
         assert any(line.startswith("Fitting ot: ") for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=20)[1] and process.returncode == 130
+
+
+def test_a_new_fit_leaves_no_figure_of_the_one_that_it_replaces(tmp_path):
+    fit = tradita.fit(CODA, "maxent")
+    tradita.write_fit(fit, tmp_path)
+    (stale := tmp_path / "figures" / "speeds.png").touch()
+    tradita.write_fit(fit, tmp_path, overwrite=True)
+    assert not stale.exists()

@@ -17,7 +17,7 @@ from scipy import stats
 import tradita
 from tests.helpers import CODA, ROOT
 from tradita.language.trigraphs import LETTERS, in_letters
-from tradita.plots import names
+from tradita.plots import names, style
 from tradita.plots.hasse import strata
 from tradita.reports.findings import findings
 from tradita.reports.methods import methods
@@ -394,3 +394,16 @@ def test_a_contrast_between_errorful_teachers_gives_both_their_rates():
     results = tradita.run(tradita.Scenario(language="dutch-syllables", **study))
     a, b = results.outcomes.groupby("condition")["teacher_error_rate"].mean()
     assert f"erred in {a:.1%} and in {b:.1%} of" in " ".join(findings(Learners(results)))
+
+
+def test_a_legend_keeps_a_name_that_starts_with_an_underscore():
+    figure, (axes,) = style.panels(1, "x", "y")
+    style.legend(figure, {name: axes.plot([0, 1])[0] for name in ("_a", "b")})
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["_a", "b"]
+
+
+@pytest.mark.parametrize("own, shared", [({"seed": 2}, False), ({"utterances": 9}, True)])
+def test_the_methods_claim_shared_random_numbers_only_for_one_seed(own, shared):
+    conditions = [{"name": "a"}, {"name": "b"} | own]
+    results = tradita.run(DUTCH.set({"replicates": 2, "rounds": 1, "conditions": conditions}))
+    assert ("share their random numbers." in methods(Learners(results))) == shared

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from queue import SimpleQueue
 
 import networkx as nx
 import numpy as np
@@ -12,6 +13,7 @@ import tradita
 from tests.helpers import SMALL
 from tradita.page.choices import OPENING_CASES, offered
 from tradita.page.landscape import Walk
+from tradita.page.screen import Screen
 from tradita.page.stage import Stage
 from tradita.plots.network import layout
 from tradita.scenarios.catalogue import builtin_scenarios
@@ -165,3 +167,38 @@ def test_what_an_event_did_to_the_ranks_is_not_put_down_to_an_update():
     later = told(stage, "step")
     assert later.frame["details"]["story"] == first.frame["details"]["story"]
     assert later.model.agent_at(1).last_update.changes == pytest.approx(changes)
+
+
+def test_a_walk_that_ends_on_another_parse_of_the_winner_is_no_error():
+    marks, forms = np.array([[0.0], [2], [1]]), ("a", "b", "a")
+    tableau = tradita.Tableau("w", ("(a)", "b", "a"), marks, forms).with_neighbours(
+        [(0, 1), (1, 2)]
+    )
+    language = tradita.Language(("C",), (tableau,))
+    teacher = tradita.Community(
+        tradita.Scenario(language=language, teachers={"production": "annealing"})
+    ).agent_at(0)
+    walks = [Walk(teacher, tableau, seed) for seed in range(8)]
+    assert {walk.steps[-1].candidate for walk in walks} == {0, 2}
+    assert all("is grammatical" in walk.story(len(walk.steps) - 1)[0] for walk in walks)
+
+
+def test_a_mistake_in_a_command_of_the_view_does_not_stop_the_run():
+    stage = Stage(offered(SMALL))
+    assert told(stage, "move", "far").frame["refusals"]
+    assert told(stage, "step").model.round == 1
+
+
+def test_a_page_that_cannot_be_drawn_says_so(monkeypatch):
+    def fail(*_):
+        raise tradita.TraditaError("no picture")
+
+    stage, published = Stage(offered(SMALL)), SimpleQueue()
+    stop = stage.open(published.put)
+    stage.send({"name": "stride", "values": [1], "number": 1})
+    assert not published.get(timeout=60).frame["refusals"]
+    monkeypatch.setattr(Screen, "pictures", fail)
+    stage.send({"name": "step", "number": 2})
+    frame = published.get(timeout=60).frame
+    stop()
+    assert (frame["refusals"], frame["done"]) == (["The page: no picture"], 2)

@@ -19,7 +19,8 @@ from tradita.page.watching import FOLLOWED_INPUTS, OTHER_RUNS, Watched, history
 from tradita.plots import community, generations, network, style
 from tradita.plots.courses import mark_events, value_name
 from tradita.plots.names import label, labels, set_fonts
-from tradita.scenarios.analysis.learners import as_generation_0, held
+from tradita.scenarios.analysis.courses import to_generations_end
+from tradita.scenarios.analysis.learners import as_generation_0
 from tradita.wording import variant_name
 
 _WIDTH, _HEIGHT, _DPI, _NUMBERED, _MOST_LINES = 5.0, 3.1, 130, 30, 8
@@ -48,9 +49,7 @@ def as_image(axes: Axes) -> str:
 
 
 def _legend(axes: Axes, entries: Mapping[str, Any], width: int, **place: Any) -> None:
-    drawn = axes.legend(list(entries.values()), ["?"] * len(entries), **_LEGEND | place)
-    for text, name in zip(drawn.get_texts(), labels(entries, width), strict=True):
-        text.set_text(name)
+    axes.legend(list(entries.values()), labels(entries, width), **_LEGEND | place)
 
 
 def _legend_beside(axes: Axes, entries: Mapping[str, Any], title: str = "") -> None:
@@ -164,7 +163,7 @@ class Charts:
             history(simulation, "agents"), self.model.settings.report.outcome.group
         )
         by_run = rows.groupby(["generation", "time", "replicate"])[self.model.measure]
-        return held(by_run.mean().unstack()).droplevel(0)
+        return to_generations_end(by_run.mean().unstack()).droplevel(0)
 
     def pin(self, name: str) -> Pinned:
         return Pinned(
@@ -178,7 +177,8 @@ class Charts:
         groups = list(learners["group"].unique()[: style.MOST_SERIES])
         entries = community.draw_learners(axes, agents, model.measure, model.learning_role, groups)
         if (others or pinned) and len(groups) > 1 and not model.settings.report.outcome.group:
-            own = self.means(model.simulation).mean(axis=1)  # the mean that those two are of
+            # Other runs and the pinned run show the mean of all learners, so this one must too.
+            own = self.means(model.simulation).mean(axis=1)
             (entries["all learners"],) = axes.plot(own, color="black", linewidth=1.2)
         if others is not None:
             runs = self.means(others).ffill()

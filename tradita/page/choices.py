@@ -10,7 +10,8 @@ from tradita.language.support.errors import unknown
 from tradita.language.support.sections import flatten
 from tradita.page.controls import Control, controls
 from tradita.scenarios.catalogue import builtin_scenarios
-from tradita.scenarios.scenario import Scenario, Source, as_scenario
+from tradita.scenarios.scenario import Scenario
+from tradita.scenarios.sources import Source, as_scenario
 from tradita.wording import cell_name
 
 YOURS = " (yours)"
@@ -37,7 +38,7 @@ def offered(source: Source) -> dict[str, Scenario]:
     return {own.name + YOURS: own} | builtin
 
 
-def _in_short(keys: Mapping[str, Any]) -> set[tuple[str, str]]:
+def _sections_and_settings(keys: Mapping[str, Any]) -> set[tuple[str, str]]:
     """Give each key's section and setting, whichever group it names."""
     return {(key.split(".")[0], key.split(".")[-1]) for key in flatten(keys)}
 
@@ -50,14 +51,15 @@ class Case:
             raise unknown("scenario", name, scenarios)
         study = scenarios[name]
         cells = study.variations()
-        self.others = [cell_name(list(labels), list(labels.values())) for labels, _ in cells]
-        self.name, self.label = name, case or OPENING_CASES.get(name, self.others[0])
-        if self.label not in self.others:
-            raise unknown("case", self.label, self.others)
-        keys = cells[self.others.index(self.label)][1]
-        # What makes it this case. With another seed it stays so, unless the seed is its point.
-        varied = {key for _, each in cells for key in _in_short(each)}
-        self.varied = varied - _in_short({"seed": 1}) | _in_short(keys)
+        self.labels = [cell_name(list(labels), list(labels.values())) for labels, _ in cells]
+        self.name, self.label = name, case or OPENING_CASES.get(name, self.labels[0])
+        if self.label not in self.labels:
+            raise unknown("case", self.label, self.labels)
+        keys = cells[self.labels.index(self.label)][1]
+        # The settings that tell the cases apart. The seed counts only if this case sets it.
+        self.sets_seed = "seed" in keys
+        varied = {key for _, each in cells for key in _sections_and_settings(each)}
+        self.varied = varied if self.sets_seed else varied - {("seed", "seed")}
         single = study.set({"sweep": {}, "conditions": [], "replicates": 1}).set(keys)
         sample = single.measure.sample or 100
         self.scenario = single.set(
@@ -83,7 +85,7 @@ class Choice:
         keys = {
             k: v for name, text in self.changes.items() for k, v in known[name].keys(text).items()
         }
-        self._is_the_case = not _in_short(keys) & case.varied
+        self._is_the_case = not _sections_and_settings(keys) & case.varied
         self.scenario = case.scenario.set(keys) if keys else case.scenario
         self.plan: Plan = self.scenario.plan() if keys else case.plan
         self.controls: list[Control] = list(controls(self.plan, case.plan))

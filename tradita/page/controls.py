@@ -81,14 +81,14 @@ def _way_of_speaking(group: Group) -> str:
     return _rate(group.annealing.t_step) + ", as slips" * (group.production == "matched-slips")
 
 
-def _speech(key: str, label: str, group: Group, first: Group, ways: list[str]) -> Control:
-    """`first` is the group as its scenario has it, and `ways` the productions that are possible."""
+def _speech(key: str, label: str, group: Group, original: Group, ways: list[str]) -> Control:
+    """`original` is the group as its scenario has it, and `ways` the possible productions."""
     choices = {way: {f"{key}.production": way} for way in ways if way != "annealing"}
-    speeds = {*_RATES, *([] if isinstance(own := first.annealing.t_step, list) else [own])}
+    speeds = {*_RATES, *([] if isinstance(own := original.annealing.t_step, list) else [own])}
     for t in sorted(speeds) if "annealing" in ways else ():
         keys: Keys = {"production": "annealing", "annealing.t_step": t, "annealing.shares": None}
         choices[_rate(t)] = {f"{key}.{name}": value for name, value in keys.items()}
-    choices[_way_of_speaking(first)] = {}
+    choices[_way_of_speaking(original)] = {}
     return _chosen(f"{key}.speech", label, _way_of_speaking(group), choices)
 
 
@@ -98,19 +98,19 @@ def _has_neighbourhood(plan: Plan) -> bool:
 
 def _of_groups(plan: Plan, base: Plan, anneals: bool) -> Iterator[Control]:
     for role, teacher in ("teachers", True), ("children", False):
-        groups, firsts = (
+        groups, originals = (
             [g.settings for g in p.groups if g.teacher == teacher] for p in (plan, base)
         )
         count = len(getattr(base.setup, role))
         ways = ["corpus"] * (teacher and plan.language.has_corpus) + ["grammatical"]
         ways += ["annealing"] * anneals
-        for k, (group, first) in enumerate(
-            zip(groups[:count][:_MOST_GROUPS], firsts, strict=False)
+        for k, (group, original) in enumerate(
+            zip(groups[:count][:_MOST_GROUPS], originals, strict=False)
         ):
             key, whose = f"{role}.{k + 1}", f" ({shown(group.name)})" * (count > 1)
             own = "Teachers'" if teacher else "Children's"
             yield _typed(f"{key}.count", role.capitalize() + whose, group.count)
-            yield _speech(key, f"{own} speech{whose}", group, first, ways)
+            yield _speech(key, f"{own} speech{whose}", group, original, ways)
             if teacher:
                 yield _typed(f"{key}.slip", f"{own} slips{whose}", group.slip)
 
@@ -135,11 +135,11 @@ def controls(plan: Plan, base: Plan, every_choice: bool = False) -> Iterator[Con
     given = setup.language.neighbours
     yield _chosen("neighbours", "Neighbourhood", given if given in DERIVED else own, choices)
     yield from _of_groups(plan, base, every_choice or _has_neighbourhood(plan))
-    kind, first_kind = (
+    kind, original_kind = (
         p.setup.network.kind or ("everyone" if p.graph is None else "your graph")
         for p in (plan, base)
     )
-    yield _chosen("network", "Network", kind, _each(KINDS, "network.kind") | {first_kind: {}})
+    yield _chosen("network", "Network", kind, _each(KINDS, "network.kind") | {original_kind: {}})
     theories = _each(THEORIES, *(f"{who}.theory" for who in grammars))
     yield _chosen("theory", "Theory", shared("theory", grammars), theories)
     rules = _each(RULES, *(f"{who}.rule" for who in learning))

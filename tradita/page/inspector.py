@@ -81,9 +81,8 @@ def _told(model: Watched, lesson: Lesson) -> list[str]:
         return f"[{shown(language.forms[number]).strip('[]')}]"
 
     def said(uttered: int, meant: int, kind: int) -> str:
-        if kind == NO_ERROR:
-            return f"{form(uttered)}, which was no error"
-        wanted = f" for {form(tableaux.candidates['form'][meant])}" * bool(meant >= 0)
+        known = bool(kind != NO_ERROR and meant >= 0)
+        wanted = f" for {form(tableaux.candidates['form'][meant])}" * known
         return f"{form(uttered)}, which was {_ERRORS[kind]}{wanted}"
 
     word = input_name(language.inputs[tableaux.forms["input"][line["form"]]])

@@ -82,6 +82,8 @@ class Walk:
         end = (
             "That is the best candidate, so the utterance is grammatical."
             if self.heights[here] == 0
+            else "That sounds the same as the best candidate, so the utterance is grammatical."
+            if self.tableau.forms[here] in np.array(self.tableau.forms)[self.heights == 0]
             else f"No neighbour is better, but {self.name(self.optima[0])} is: a speech error."
             if here in self.optima
             else "Time ran out before it came to an optimum: a speech error."

@@ -22,6 +22,7 @@ from tradita.environment.simulation import Simulation
 from tradita.language.support.errors import TraditaError, refuse_above
 from tradita.page.charts import Pinned
 from tradita.page.choices import YOURS, Case, Choice
+from tradita.page.downloads import data_file, settings_file
 from tradita.page.screen import PICTURES, TABS, Focus, Screen
 from tradita.page.watching import Watched
 from tradita.scenarios.scenario import FOR_A_BARE_FILE, Scenario
@@ -49,6 +50,7 @@ class Stage:
         self._refusals: dict[str, str] = {}  # by what was refused
         self._download: dict[str, Any] = {}
         self._pinned: Pinned | None = None
+        self._last: Shown | None = None
         self._others: Simulation | None = None
         self._playing = self._walking = self._failed = False
         self._stride, self._done = 1, 0
@@ -78,7 +80,22 @@ class Stage:
                     return self._uploads.cleanup() if self._uploads else None
                 self.obey(command)
             if self._commands.empty():
-                self._attempt("The page", lambda: publish(self.shown()))
+                self._show(publish)
+
+    def _show(self, publish: Callable[[Shown], None]) -> None:
+        """If the page cannot be drawn, show the last one again, with the reason."""
+        self._attempt("The page", self.shown)
+        if self._last:
+            publish(self._last._replace(frame=self._last.frame | self._status))
+
+    @property
+    def _status(self) -> dict[str, Any]:
+        return {
+            "done": self._done,
+            "playing": self._playing,
+            "walking": self._walking,
+            "refusals": list(self._refusals.values()),
+        }
 
     def obey(self, command: Mapping[str, Any]) -> None:
         name, values = command["name"], command.get("values", [])
@@ -86,12 +103,12 @@ class Stage:
         subject = (
             labels.get(values[0], "A setting")
             if name == "change"
-            else _SUBJECTS.get(name, "The run")
+            else _SUBJECTS.get(name, "The view")
         )
         self._attempt(subject, lambda: getattr(self, f"_do_{name}")(*values))
         self._done = command.get("number", self._done)
 
-    def _attempt(self, subject: str, action: Callable[[], None]) -> None:
+    def _attempt(self, subject: str, action: Callable[[], object]) -> None:
         """Whatever goes wrong is shown, and the page goes on taking commands."""
         try:
             action()
@@ -101,7 +118,8 @@ class Stage:
             self._refusals[subject] = f"{subject}: {self._without_paths(str(error))}"
             if subject in ("The run", "The page"):
                 self._playing = self._walking = False
-                self._others, self._failed = None, subject == "The run"
+                self._others = None
+                self._failed |= subject == "The run"
         else:
             if subject != "The run":
                 self._refusals.pop(subject, None)
@@ -143,7 +161,7 @@ class Stage:
 
     def _go_on(self) -> None:
         if self._playing:
-            self._do_step(until_told=True)
+            self._do_step(interruptible=True)
         if self._walking:
             self._screen.move = min(
                 self._screen.move + 1 + self._screen.moves // 150, self._screen.moves
@@ -153,9 +171,9 @@ class Stage:
         while self._others and self._others_are_behind and time.monotonic() < due:
             self._others.step()
 
-    def _do_step(self, until_told: bool = False) -> None:
+    def _do_step(self, interruptible: bool = False) -> None:
         for _ in range(self._stride):
-            if self._can_step and not (until_told and not self._commands.empty()):
+            if self._can_step and not (interruptible and not self._commands.empty()):
                 self._model.step()
         self._playing &= self._can_step
 
@@ -176,11 +194,8 @@ class Stage:
     def _do_case(self, label: str) -> None:
         """The seed stays, so that two cases can be compared on the same random numbers."""
         case = Case(self._scenarios, self._choice.case.name, label)
-        seed = {
-            k: v
-            for k, v in self._choice.changes.items()
-            if k == "seed" and (k, k) not in case.varied
-        }
+        changes = self._choice.changes
+        seed = {"seed": changes["seed"]} if "seed" in changes and not case.sets_seed else {}
         self._start(Choice(case, seed))
         self._refusals.clear()
 
@@ -202,10 +217,11 @@ class Stage:
         path.write_bytes(base64.b64decode(content))
         scenarios = {path.name + YOURS: Scenario(language={"file": path}, **FOR_A_BARE_FILE)}
         self._start(Choice.opening(scenarios, path.name + YOURS), afresh=True)
+        # It is listed first, and replaces an earlier file of the same name.
         self._scenarios = scenarios | self._scenarios | scenarios
 
     def _do_download(self, what: str) -> None:
-        name, content = self._model.data_file() if what == "data" else self._model.settings_file()
+        name, content = (data_file if what == "data" else settings_file)(self._model)
         number = self._download.get("number", 0) + 1
         self._download = {
             "name": name,
@@ -251,7 +267,7 @@ class Stage:
         form = {
             "scenarios": list(self._scenarios),
             "scenario": choice.case.name,
-            "cases": choice.case.others * (len(choice.case.others) > 1),
+            "cases": choice.case.labels * (len(choice.case.labels) > 1),
             "case": choice.case_label,
             "controls": [
                 {k: v for k, v in it._asdict().items() if k != "keys"} for it in choice.controls
@@ -276,23 +292,22 @@ class Stage:
             **vars(screen.focus),
             "node": str(screen.agent.node),
             "input": screen.input,
-            "done": self._done,
-            "playing": self._playing,
-            "walking": self._walking,
+            **self._status,
             "finished": not self._can_step,
             "stride": self._stride,
             "comparing": self._others is not None,
             "pinned": pinned and pinned.name + " (not drawn, as its axes differ)" * (not fits),
-            "refusals": list(self._refusals.values()),
             "clock": screen.clock(),
             "numbers": screen.numbers(),
             "images": screen.pictures(self._others, pinned if fits else None),
             "details": screen.details(),
         }
-        return Shown(form, frame, self._download, model)
+        self._last = Shown(form, frame, self._download, model)
+        return self._last
 
 
 _SUBJECTS = {
+    **dict.fromkeys(["step", "play", "reset"], "The run"),
     "scenario": "Scenario",
     "case": "Case",
     "link": "This link",

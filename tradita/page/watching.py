@@ -1,11 +1,7 @@
-"""The community behind a page: what is kept of its rounds, and what can be downloaded of it."""
+"""The community behind a page, and what is kept of its rounds."""
 
-import io
-import tempfile
-import zipfile
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import networkx as nx
@@ -22,13 +18,11 @@ from tradita.environment.plan import Plan
 from tradita.environment.simulation import Simulation
 from tradita.language.support.errors import TraditaError, refuse_above
 from tradita.plots.network import Places, layout
-from tradita.scenarios.analysis.learners import with_time
+from tradita.scenarios.analysis.courses import with_time
+from tradita.scenarios.analysis.design import Design, design_table
 from tradita.scenarios.cells import Cell, idle_notes
 from tradita.scenarios.running import warnings
-from tradita.scenarios.running.runner import results_of
-from tradita.scenarios.running.snapshot import snapshot
 from tradita.scenarios.scenario import Scenario
-from tradita.scenarios.storage.folder import SCENARIO
 
 MAX_WATCHED, MAX_WATCHED_EDGES, OTHER_RUNS = 10_000, 500_000, 5
 FOLLOWED_INPUTS, FOLLOWED_LEARNERS = 9, 20
@@ -81,10 +75,7 @@ class Watched(Community):
         self.lessons: dict[int, Lesson] = {}  # by agent
         self.spoken: dict[int, np.ndarray] = {}  # by round: each followed form's probability
         self.simulation.longest_log = _LONGEST_LOG
-        children = any(
-            not g.teacher and g.settings.count and g.settings.learns for g in plan.groups
-        )
-        self.learning_role = "teacher" if plan.teachers_learn and not children else "child"
+        self.learning_role = Design.of_table(design_table(plan).to_pandas(), []).learning_role
         outcome = scenario.report.outcome.of_agents
         measure = _STAND_INS.get(outcome, outcome)
         self.measure = measure if measure in (*MEASURES, *plan.own_measures) else "jsd"
@@ -158,28 +149,3 @@ class Watched(Community):
             graph.add_nodes_from(wiring.nodes)
             graph.add_weighted_edges_from(wiring.edges())
         return layout(graph)
-
-    def settings_file(self) -> tuple[str, bytes]:
-        """Name and write the scenario, in a zip if it needs other files beside it."""
-        files = snapshot(self.settings, [Cell({}, self.plan)])
-        if any(name.startswith("inputs/") for name in files):
-            return "scenario.zip", _zipped(files)
-        return SCENARIO, files[SCENARIO]
-
-    def data_file(self) -> tuple[str, bytes]:
-        """Zip a results folder of the rounds so far."""
-        with tempfile.TemporaryDirectory() as name:
-            results = results_of(self)
-            results.manifest.name = self.settings.name
-            results.save(folder := Path(name))
-            paths = (path for path in folder.rglob("*") if path.is_file())
-            files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-        return "data.zip", _zipped(files)
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()

@@ -13,15 +13,12 @@ from tradita.plots import style
 from tradita.plots.courses import events_of, mark_events
 from tradita.plots.fits import MISSES, MOST_LABELS, draw_agreement, label_misses
 from tradita.plots.style import MOST_SERIES, QUIET, Plot
-from tradita.scenarios.analysis.learners import Learners, held, with_time
+from tradita.scenarios.analysis.courses import to_generations_end, with_time
+from tradita.scenarios.analysis.learners import Learners, first_replicate
 from tradita.scenarios.analysis.statistics import by_cell
 
 MOST_LINES, MOST_CELLS, _MOST_FITS = 200, 6, 4
 TEACHERS_JSD = "A teacher who hears nobody is measured against all the teachers together."
-
-
-def first_replicate(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["replicate"] == table["replicate"].min()]
 
 
 def draw_learners(
@@ -40,7 +37,7 @@ def draw_learners(
         axes.add_collection(LineCollection(lines, color=style.colour(k), alpha=0.25, linewidth=0.6))
         if all(len(line) == 1 for line in lines):
             axes.scatter(some["time"], some[measure], color=style.colour(k), alpha=0.25, s=6)
-        mean = held(rows.groupby(moment)[measure].mean()).droplevel(0)
+        mean = to_generations_end(rows.groupby(moment)[measure].mean()).droplevel(0)
         name = f"mean of {group}" if len(groups) > 1 else "their mean"
         (entries[name],) = axes.plot(mean, **style.stroke(k, len(mean), linewidth=1.8))
     if measure == "jsd":
@@ -86,7 +83,7 @@ def jsd(learners: Learners) -> Plot | None:
 
 def fit(learners: Learners) -> Plot | None:
     results, swept = learners.results, learners.swept
-    if not results.manifest.total_frequency or not results.has("corpus"):
+    if not results.teaches_corpus:
         return None
     with_corpus = [dict(zip(swept, at, strict=True)) for at, _ in by_cell(results.corpus, swept)]
     cells, left_out = style.picked(with_corpus, _MOST_FITS, "cells")

@@ -12,7 +12,8 @@ from tradita.language.theories import THEORIES
 from tradita.plots import style
 from tradita.plots.names import label
 from tradita.plots.style import MOST_PANELS, MOST_SERIES, Plot
-from tradita.scenarios.analysis.learners import Learners, course
+from tradita.scenarios.analysis.courses import course
+from tradita.scenarios.analysis.learners import Learners, first_replicate
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.statistics import by_cell
 from tradita.wording import input_name, key_name, shown
@@ -76,9 +77,8 @@ def over_time(
         for at, rows in by_cell(part, lines):
             if at in series:
                 drawn[at] = draw_course(axes, points := course(rows, value), series.index(at), band)
-        if (
-            not lines and len(parts) > 1 and len(points)
-        ):  # alike at this scale, they may still differ
+        # Panels can look the same and still differ, so each title gives the last value.
+        if not lines and len(parts) > 1 and len(points):
             last = f"ends at {points['mean'].iloc[-1]:z.4g}"
             axes.set_title(f"{axes.get_title()}\n({last})", fontsize=8)
         style.whole_numbers(axes)
@@ -123,12 +123,12 @@ def value_name(theories: Sequence[str | None]) -> str:
 
 def ranks(learners: Learners) -> Plot | None:
     table = learners.rows("ranks").dropna(subset="rank")
-    if left_out := learners.first_only:
-        table = table[table["replicate"] == table["replicate"].min()]
+    if left_out := learners.first_replicate_note:
+        table = first_replicate(table)
     means = table.groupby(["constraint", *learners.who, "generation", "time"], sort=False)["rank"]
     by_constraint = means.mean().groupby("constraint", sort=False)
-    moved = (by_constraint.max() - by_constraint.min()).sort_values(ascending=False, kind="stable")
-    names, fewer = style.foremost(moved.index, MOST_PANELS, "constraints", "those that moved most")
+    moved = by_constraint.max() - by_constraint.min()
+    names, fewer = style.largest(moved, MOST_PANELS, "constraints", "those that moved most")
     names = by_constraint.last()[names].sort_values(ascending=False, kind="stable").index
     what = value_name(learners.theories)
     caption = f"The learners' mean {what.lower()} of each constraint."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from tradita.agents.fitting.fit import CLEARLY_WORSE, Fit
+from tradita.agents.fitting.fit import Fit, clearly_worse
 from tradita.plots import style
 from tradita.plots.names import labels
 from tradita.plots.style import QUIET, Plot
@@ -72,7 +72,7 @@ def profile(fit: Fit) -> Plot | None:
     entries = {}
     for k, (rate, rows) in enumerate(fit.profile.sort_values("t_step").groupby("rate", sort=False)):
         (entries[rate],) = axes.plot(rows["t_step"], -rows["below_best"], **style.stroke(k, 1))
-    axes.axhline(-CLEARLY_WORSE, color=QUIET, linestyle="--", linewidth=0.8)
+    axes.axhline(-clearly_worse(fit), color=QUIET, linestyle="--", linewidth=0.8)
     style.log_axis(axes)
     axes.set_xticks(speeds := fit.profile["t_step"].unique(), map(shown, speeds))
     if len(entries) > 1:

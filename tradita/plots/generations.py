@@ -35,8 +35,8 @@ def form_shares(spoken: pd.DataFrame, who: Sequence[str]) -> pd.DataFrame:
 
 def commonest(table: pd.DataFrame, who: Sequence[str]) -> tuple[list[str], str]:
     means = table.groupby([*who, "form", "generation"], sort=False)["share"].mean()
-    peak = means.groupby("form", sort=False).max().sort_values(ascending=False, kind="stable")
-    return style.foremost(peak.index[peak > _RAREST], MOST_SERIES, "forms in use", "the commonest")
+    peak = means.groupby("form", sort=False).max()
+    return style.largest(peak[peak > _RAREST], MOST_SERIES, "forms in use", "the commonest")
 
 
 def draw_shares(axes: Axes, table: pd.DataFrame, forms: Sequence[str]) -> dict[str, Any]:
@@ -139,9 +139,9 @@ def transitions(learners: Learners) -> Plot | None:
     if not found:
         return None
     seen = pd.concat(it.counts.sum(axis=1) + it.counts.sum() for it in found.values())
-    by_count = seen.groupby(level=0).sum().sort_values(ascending=False, kind="stable")
+    by_count = seen.groupby(level=0).sum()
     most = MOST_LANGUAGES if len(found) == 1 else 6
-    names, fewer = style.foremost(by_count.index, most, "languages", "the commonest")
+    names, fewer = style.largest(by_count, most, "languages", "the commonest")
     numbers = [f"({k})" for k in range(1, len(names) + 1)]
     height = 0.7 + 0.28 * len(names)
     figure, grid = style.panels(
@@ -177,8 +177,7 @@ def preferences(learners: Learners) -> Plot | None:
     if (table := learners.last_languages) is None:
         return None
     peaks = table.groupby("language", sort=False)["share"].max()
-    by_share = peaks.sort_values(ascending=False, kind="stable").index
-    names, fewer = style.foremost(by_share, MOST_LANGUAGES, "languages", "the commonest")
+    names, fewer = style.largest(peaks, MOST_LANGUAGES, "languages", "the commonest")
     cells, fewer_cells = style.picked(by_cell(table, learners.swept), MOST_SERIES, "cells")
     height = style.rows_height(len(names), len(cells))
     figure, (axes,) = style.panels(1, "Share of learners", "", height)

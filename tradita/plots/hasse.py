@@ -122,5 +122,5 @@ def hasse(learners: Learners) -> Plot | None:
         f"A line down from A to B means that A dominates B in at least {RELIABLE:.0%} of the last "
         "learners' evaluations, with their noise. Constraints in one box, or with no path between "
         "them, are not reliably ranked.",
-        learners.first_only + left_out + fewer,
+        learners.first_replicate_note + left_out + fewer,
     )

@@ -15,10 +15,10 @@ from matplotlib.lines import Line2D
 
 from tradita.environment.measures.catalogue import OUTCOMES
 from tradita.plots import style
-from tradita.plots.community import TEACHERS_JSD, first_replicate
+from tradita.plots.community import TEACHERS_JSD
 from tradita.plots.names import label, labels
 from tradita.plots.style import SHADES, TEACHER, Plot
-from tradita.scenarios.analysis.learners import Learners
+from tradita.scenarios.analysis.learners import Learners, first_replicate
 from tradita.scenarios.analysis.statistics import by_cell
 from tradita.wording import cell_name, variant_name
 

@@ -75,6 +75,11 @@ def foremost[T](items: Sequence[T], most: int, what: str, why: str) -> tuple[lis
     return list(items[:most]), note * (len(items) > most)
 
 
+def largest(sizes: pd.Series, most: int, what: str, why: str) -> tuple[list[Any], str]:
+    """Take the labels of the largest values, from the top down."""
+    return foremost(sizes.sort_values(ascending=False, kind="stable").index, most, what, why)
+
+
 def lines_and_panels(table: pd.DataFrame, keys: Sequence[str]) -> tuple[list[str], list[str]]:
     """Choose the key whose levels share a panel; the other keys make the panels."""
     levels = {key: table[key].nunique() for key in keys}
@@ -151,13 +156,11 @@ def legend(figure: Figure, entries: Mapping[Any, Any], title: str | None = None)
     rows = math.ceil(len(names) / columns)
     lines = rows * max(name.count("\n") + 1 for name in names) + bool(title)
     figure.set_figheight(figure.get_figheight() + 0.17 * lines)
-    drawn = figure.legend(
-        list(entries.values()), ["?"] * len(names), loc="outside lower center", frameon=False,
+    figure.legend(
+        list(entries.values()), names, loc="outside lower center", frameon=False,
         ncols=math.ceil(len(names) / rows), fontsize=8, title=title and label(title, 90),
         title_fontsize=8, handlelength=3, columnspacing=1.5,
     )  # fmt: skip
-    for text, name in zip(drawn.get_texts(), names, strict=True):
-        text.set_text(name)  # Matplotlib would leave out a name that starts with _
 
 
 def whole_numbers(axes: Axes) -> None:

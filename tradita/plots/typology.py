@@ -20,8 +20,7 @@ MOST_LANGUAGES, _FAINTEST = 24, 0.01
 def _shown(swept: list[str], languages: pd.DataFrame) -> tuple[list[str], list[str], str]:
     """Give the other swept keys, the languages that fit in a figure, and a word on the rest."""
     peaks = languages.groupby("language", sort=False)["share"].max()
-    by_share = peaks.sort_values(ascending=False, kind="stable").index
-    kept, left_out = style.foremost(by_share, MOST_LANGUAGES, "languages", "the commonest")
+    kept, left_out = style.largest(peaks, MOST_LANGUAGES, "languages", "the commonest")
     return [key for key in swept if key != START], [n for n in peaks.index if n in kept], left_out
 
 

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tradita.environment.measures.catalogue import TARGET_PROPERTIES, TIMES
-from tradita.reports.methods import tests
+from tradita.reports.methods import tests_in_words
 from tradita.scenarios.analysis.learners import Learners
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.statistics import RATES, by_cell
 from tradita.scenarios.analysis.targets import HARDEST
 from tradita.scenarios.analysis.variance import DRAWS, splits_variance
+from tradita.scenarios.keys import LANGUAGE_KEYS
 from tradita.wording import Listing, listed, number, per_cent, with_interval
 
 LEVEL = 0.05
@@ -41,7 +42,7 @@ def answers_in_words(results: Results) -> list[str]:
 
 
 def _languages(settings: dict[str, Any]) -> list[str]:
-    keys, own = ("language", "language.builtin", "language.file"), settings["language"]
+    keys, own = LANGUAGE_KEYS, settings["language"]
     usual = own.get("builtin") or own.get("file") or own.get("python")
     swept = [value for key in keys for value in settings.get("sweep", {}).get(key, [])]
     by_condition = [
@@ -157,7 +158,7 @@ def answer_listings(learners: Learners) -> list[Listing]:
                 {"where": {"": None}}
             )
             capped = " A run that did not converge counts as its whole length." * (measure in TIMES)
-            caption = tests(learners) + capped
+            caption = tests_in_words(learners) + capped
             listings.append(
                 Listing(table.dropna(axis=1, how="all"), f"Contrasts in {measure}", caption)
             )

@@ -8,7 +8,8 @@ import pandas as pd
 from tradita.environment.measures.catalogue import OUTCOMES, START, TIMES
 from tradita.reports.answers import LEVEL, answers_in_words
 from tradita.reports.measures import meaning
-from tradita.scenarios.analysis.learners import LEAST_CHANGE, Learners, centres, course
+from tradita.scenarios.analysis.courses import course
+from tradita.scenarios.analysis.learners import LEAST_CHANGE, Learners, centres
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.statistics import by_cell
 from tradita.scenarios.analysis.transmission import differing_parts
@@ -224,7 +225,7 @@ def _of_languages(learners: Learners) -> Iterator[str]:
 
 
 def _of_fit(results: Results) -> Iterator[str]:
-    if results.swept or not (results.manifest.total_frequency and results.has("corpus")):
+    if results.swept or not results.teaches_corpus:
         return
     if (table := results.fit().dropna(subset="observed")).empty:
         return

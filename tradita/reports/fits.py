@@ -14,7 +14,7 @@ from tradita.language.support.arguments import FilePath, checked
 from tradita.language.support.files import write_file
 from tradita.pictures import picture
 from tradita.plots import fits
-from tradita.reports.page import Head, Prose, check_folder, write_page, write_tables
+from tradita.reports.document import Head, Prose, check_folder, write_page, write_tables
 from tradita.scenarios.storage.saved_fit import FIT, GRAMMAR, as_records, facts_of
 from tradita.wording import Listing, counted
 
@@ -153,4 +153,4 @@ def write_fit(fit: Fit | Comparison, folder: FilePath, *, overwrite: bool = Fals
     *tops, forms = listings(comparison)
     head = Head(f"A grammar for {best.model.language.name}")
     found = Prose("What was found", findings(comparison), best.notes)
-    return write_page(folder, head, [found, *tops, *plots, forms])
+    return write_page(folder, head, [found, *tops, *plots, forms], drawn)

@@ -7,7 +7,7 @@ from tradita.language.language import Language
 from tradita.language.tableau import Tableau
 from tradita.plots.courses import value_name
 from tradita.plots.style import picked
-from tradita.reports.page import Tableaux
+from tradita.reports.document import Tableaux
 from tradita.scenarios.analysis.export import saved_language
 from tradita.scenarios.analysis.learners import Learners
 from tradita.wording import Listing, cell_name, counted
@@ -36,7 +36,7 @@ def grammar_listings(learners: Learners) -> list[Listing]:
     table = pd.concat(columns, axis=1, sort=False)
     table = table.sort_values(table.columns[0], ascending=False, kind="stable").round(2)
     table = table.map(lambda rank: f"{rank:z,.2f}", na_action="ignore")
-    caption += f" {learners.first_only}{left_out.replace('drawn', 'listed')}"
+    caption += f" {learners.first_replicate_note}{left_out.replace('drawn', 'listed')}"
     table.insert(0, "constraint", table.index, allow_duplicates=True)
     return [Listing(table, "The learned grammar", caption.strip())]
 
@@ -63,7 +63,15 @@ def tableaux(learners: Learners) -> list[Tableaux]:
         ranks = grammar.typical[list(language.constraints)].tolist()
         inputs = max(inputs, len(words))
         drawn[cell_name(learners.who, learners.who_is(grammar))] = [
-            draw(it, language.constraints, ranks, grammar.theory, grammar.q, _MOST_CANDIDATES, True)
+            draw(
+                it,
+                language.constraints,
+                ranks,
+                grammar.theory,
+                grammar.q,
+                _MOST_CANDIDATES,
+                only_violated=True,
+            )
             for it in _telling(language, words, _MOST_TABLEAUX // len(grammars))
         ]
     if not drawn:
@@ -72,7 +80,7 @@ def tableaux(learners: Learners) -> list[Tableaux]:
     caption = (
         "Under the grammar of the last learner who is nearest the mean, without noise. ☞ marks the "
         "winner, and in OT ! marks a fatal violation. Constraints that no candidate here violates "
-        f"are left out. {learners.first_only}{left_out}"
+        f"are left out. {learners.first_replicate_note}{left_out}"
         + f"{each} of {inputs:,} inputs are drawn: frequent ones, and first those that vary. "
         * (each < inputs)
     )

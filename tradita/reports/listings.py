@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tradita.environment.measures.catalogue import START, TIMES
-from tradita.reports.methods import tests
+from tradita.reports.methods import tests_in_words
 from tradita.scenarios.analysis.learners import Learners, centres
 from tradita.scenarios.analysis.results import Results
 from tradita.wording import Listing, cell_text, key_name, per_cent, with_interval
@@ -46,7 +46,7 @@ def _share_with_interval(value: float, low: float, high: float) -> str:
 
 
 def fit_listings(results: Results) -> list[Listing]:
-    if not (results.manifest.total_frequency and results.has("corpus")) or results.swept:
+    if not results.teaches_corpus or results.swept:
         return []
     table = results.fit()
     table = table[(table["learned"] > 0) | (table["observed"] > 0)].round(4)
@@ -119,7 +119,7 @@ def comparison_listing(learners: Learners) -> Listing:
     return Listing(
         table[[c for c in (*columns, "teachers' errors") if c in table]].dropna(axis=1, how="all"),
         f"Paired comparisons of {results.outcome}",
-        f"Of the cells that differ in one key. {tests(learners)}",
+        f"Of the cells that differ in one key. {tests_in_words(learners)}",
     )
 
 

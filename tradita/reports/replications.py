@@ -1,4 +1,4 @@
-"""What `tradita replicate` writes and prints. Its report is drawn from its tables alone."""
+"""The report of a replication. It is drawn from its tables alone."""
 
 import json
 import math
@@ -8,69 +8,32 @@ from typing import Any
 import pandas as pd
 lazy from scipy.special import ndtri
 
-from tradita import terminal
-from tradita.language.support.errors import TraditaError, at, unknown
-from tradita.language.support.files import reported, write_file
+from tradita.language.support.errors import TraditaError, at
+from tradita.language.support.files import reported
 from tradita.pictures import picture
 from tradita.plots import papers
-from tradita.reports.page import REPORT, Head, Prose, write_page, write_tables
+from tradita.reports.document import REPORT, Head, Prose, write_page
 from tradita.scenarios import biro, boersma_levelt
-from tradita.scenarios.storage.folder import locked, refuse_if_used
 from tradita.wording import Listing, cell_text, listed
 
-PAPERS = {"boersma-levelt": boersma_levelt.RUNS, "biro": biro.RUNS}
 COMPARISON = "comparison.csv"
-_FACTS = "replication.json"
-_STUDY = "study"  # Bíró's runs take minutes, so they go to a folder that can be resumed
+FACTS = "replication.json"
 Tables = dict[str, pd.DataFrame]
-
-
-def replicate(
-    paper: str, out: Path, runs: int | None, max_updates: int | None, seed: int,
-    base: float | None, **where: Any,
-) -> None:  # fmt: skip
-    if paper not in PAPERS:
-        raise unknown("paper", paper, PAPERS)
-    for option, value in ("--max-updates", max_updates), ("--base", base):
-        if value is not None and paper != "biro":
-            raise TraditaError(f"{option} is a setting of biro only")
-    runs, facts = runs or PAPERS[paper], dict[str, Any](seed=seed)
-    if (out / REPORT).exists() or not (paper == "biro" and (out / _STUDY).is_dir()):
-        refuse_if_used(out)
-    with locked(out):
-        if paper == "biro":
-            facts |= {"max_updates": (limit := max_updates or biro.MAX_UPDATES), "base": base}
-            with terminal.progress_bar(paper, runs * len(biro.PUBLISHED)) as advance:
-                results, tables = biro.replicate(
-                    runs, limit, seed, advance, base, out=out / _STUDY, format="parquet", **where
-                )
-        else:
-            with terminal.progress_bar(paper, runs) as advance:
-                results, tables = boersma_levelt.replicate(runs, seed, advance, **where)
-        facts |= {"notes": results.notes, "software": results.manifest.software}
-        write_tables(out, tables)
-        write_file(out / _FACTS, json.dumps(facts, indent=1).encode(), overwrite=True)
-        found, listings = _write_report(out, tables, facts)
-    print(*found.paragraphs, sep="\n")
-    for listing in listings[:2]:
-        terminal.show(listing, most=None)
-    for note in found.notes[len(results.notes) :]:  # the run has told the others
-        terminal.say(f"Note: {note}")
-    terminal.say(f"Report: {out / REPORT}")
 
 
 def redraw(folder: Path) -> Path:
     with reported(folder), at(folder):
         try:
             tables = {path.stem: pd.read_csv(path) for path in folder.glob("*.csv")}
-            facts = json.loads((folder / _FACTS).read_bytes()) if (folder / _FACTS).exists() else {}
-            _write_report(folder, tables, facts)
+            # A folder from Tradita 0.1.0 has only its tables.
+            facts = json.loads((folder / FACTS).read_bytes()) if (folder / FACTS).exists() else {}
+            write_report(folder, tables, facts)
         except (KeyError, ValueError) as error:
             raise TraditaError(f"this replication's tables are damaged ({error})") from None
     return folder / REPORT
 
 
-def _write_report(
+def write_report(
     folder: Path, tables: Tables, facts: dict[str, Any]
 ) -> tuple[Prose, list[Listing]]:
     runs = tables["runs"]["replicate"].max()

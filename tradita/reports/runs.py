@@ -14,8 +14,9 @@ from tradita.plots import answers, community, courses, generations, hasse, netwo
 from tradita.plots.style import Plot
 from tradita.reports import grammars, listings, measures, methods, settings
 from tradita.reports.answers import answer_listings
+from tradita.reports.document import REPORT, SUFFIXES, Head, Prose, Section, write_page
 from tradita.reports.findings import extent, findings
-from tradita.reports.page import REPORT, Head, Prose, Section, write_page
+from tradita.reports.simulated import simulated
 from tradita.scenarios.analysis.learners import Learners
 from tradita.scenarios.analysis.results import Results
 from tradita.scenarios.analysis.variance import splits_variance
@@ -32,7 +33,6 @@ _OF_LEARNERS = (
     *(network.spread, generations.transitions, generations.preferences, courses.progress),
     *(community.jsd, network.graph, community.fit, courses.curves, courses.ranks, hasse.hasse),
 )
-_SUFFIXES = (".png", ".pdf")
 
 
 def _plot(draw: Callable[[Learners], Plot | None], learners: Learners) -> Plot | None:
@@ -101,27 +101,21 @@ def write_report(results: Results, folder: FilePath, *, overwrite: bool = False)
     >>> tradita.write_report(results, "report").name
     'report.html'
     """
-    return write_run_report(results, Path(folder), overwrite)
+    return write_run_report(Learners(results), Path(folder), overwrite)
 
 
-def write_run_report(results: Results, folder: Path, overwrite: bool, cores: int = 1) -> Path:
+def write_run_report(learners: Learners, folder: Path, overwrite: bool, cores: int = 1) -> Path:
     """More `cores` fork the process, which is safe only where it runs no threads of a user's."""
-    learners = Learners(results)
+    results = learners.results
     plots = {it.name: it for it in pictures(_makers(learners), cores)}
     asked = results.report.figure
     if not overwrite:
         _refuse_others_files(results, folder, list(plots))
-    if (
-        folder / REPORT
-    ).is_file():  # an earlier report's other figures must not pass for this one's
-        for draw, suffix in product(_OF_OUTCOMES + _OF_LEARNERS, _SUFFIXES):
-            if draw.__name__ not in plots:
-                (folder / "figures" / (draw.__name__ + suffix)).unlink(missing_ok=True)
     absent = f"report.figure asks for {asked}, but these results have nothing for it to show."
     notes = results.notes + [absent] * bool(asked and asked not in plots)
     leading = {asked, *(draw.__name__ for draw in _OF_OUTCOMES)}
     sections: list[Section] = [
-        Prose("What was simulated", [methods.simulated(learners)]),
+        Prose("What was simulated", [simulated(learners)]),
         Prose("What was found", findings(learners), notes),
         Prose("Methods", [methods.methods(learners)]),
         measures.key_to_measures(learners),
@@ -136,7 +130,7 @@ def write_run_report(results: Results, folder: Path, overwrite: bool, cores: int
     manifest, question = results.manifest, results.settings.get("question")
     head = Head(question or manifest.name, extent(results), manifest.software, manifest.fingerprint)
     shown = [it for it in sections if not (isinstance(it, Listing) and it.table.empty)]
-    return write_page(folder, head, shown)
+    return write_page(folder, head, shown, [it.__name__ for it in _OF_OUTCOMES + _OF_LEARNERS])
 
 
 def _statistics(learners: Learners) -> Iterator[Listing]:
@@ -165,6 +159,6 @@ def _refuse_others_files(results: Results, folder: Path, figures: list[str]) -> 
         if not (unmarked or fingerprint.encode() in text):
             raise already_exists(page)
     elif not own_folder:
-        for name, suffix in product(figures, _SUFFIXES):
+        for name, suffix in product(figures, SUFFIXES):
             if (path := folder / "figures" / (name + suffix)).exists():
                 raise already_exists(path)

@@ -53,7 +53,7 @@ def solve(model: Model, counts: Counts, seed: int, hints: Sequence[np.ndarray]) 
 
 
 def _has_several_peaks(model: Model) -> bool:
-    hidden = any(len(t.candidates) > len(t.distinct_forms) for t in model.language.tableaux)
+    hidden = any(t.shares_forms for t in model.language.tableaux)
     exact = not model.settings.annealing.unmoved and model.size <= MAX_CONSTRAINTS
     return exact and (model.anneals or hidden)
 

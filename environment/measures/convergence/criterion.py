@@ -12,9 +12,7 @@ from tradita.agents.engine.streams import subkey
 from tradita.agents.engine.tableaux import Tableaux
 from tradita.environment.measures.convergence.posters_test import sample_is_within
 from tradita.environment.measures.convergence.upper_bound import bound_is_below
-from tradita.environment.measures.divergence import (
-    sampling_floor,
-)
+from tradita.environment.measures.divergence import sampling_floor
 from tradita.environment.mixtures import TeacherMixtures
 from tradita.environment.scratch import CommunityScratch
 

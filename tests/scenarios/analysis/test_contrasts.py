@@ -39,7 +39,10 @@ def test_a_contrast_is_a_paired_t_test_in_each_cell_of_the_other_keys(tmp_path):
     )
     said = answers_in_words(results)
     assert f"jsd rises from {a.mean():.3f} to {b.mean():.3f}" in said[0]
-    assert all("no difference" in line for line in said if line.startswith("Null"))
+    null = table[table["contrast"] == "Null"]
+    assert (null["p_holm"] > 0.05).all()
+    for p, line in zip(null["p"], (line for line in said if line.startswith("Null")), strict=True):
+        assert ("no difference" if p > 0.05 else "does not pass the corrected test") in line
     assert said[0].partition(": ")[2] in tradita.write_report(results, tmp_path).read_text("utf-8")
 
 

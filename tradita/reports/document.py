@@ -2,7 +2,8 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from tradita.scenarios.storage.table_files import write_table
 from tradita.wording import Listing, cell_text, shown
 
 REPORT = "report.html"
+SUFFIXES = (".png", ".pdf")  # of each figure
 _LISTED_ROWS = 400
 _LINKED = (".csv", ".parquet", ".toml", ".json")
 _NUMBER = re.compile(r"(> )?[-+]?[\d,.]+(e[-+]?\d+)?%?( \(.*\))?|")
@@ -49,12 +51,19 @@ class Head(NamedTuple):
 Section = Prose | Picture | Listing | Tableaux
 
 
-def write_page(folder: Path, head: Head, sections: Sequence[Section]) -> Path:
+def write_page(
+    folder: Path, head: Head, sections: Sequence[Section], possible: Iterable[str] = ()
+) -> Path:
+    """`possible` names all the figures that a report of this kind can have."""
+    pictures = {it.name: it for it in sections if isinstance(it, Picture)}
     with reported(folder):
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         files = sorted(path.name for path in folder.iterdir() if path.suffix in _LINKED)
-    for it in (section for section in sections if isinstance(section, Picture)):
-        for suffix, content in (".png", it.png), (".pdf", it.pdf):
+        if (folder / REPORT).is_file():  # an earlier report's figures must not pass for this one's
+            for name, suffix in product(set(possible) - pictures.keys(), SUFFIXES):
+                (folder / "figures" / (name + suffix)).unlink(missing_ok=True)
+    for it in pictures.values():
+        for suffix, content in zip(SUFFIXES, (it.png, it.pdf), strict=True):
             write_file(folder / "figures" / (it.name + suffix), content, overwrite=True)
     template = jinja2.Template(
         Path(__file__).with_name("page.html.jinja").read_text("utf-8"), autoescape=True

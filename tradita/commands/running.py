@@ -5,13 +5,12 @@ from tradita.reports import listings
 from tradita.reports.answers import answers_in_words
 from tradita.reports.findings import extent, findings
 from tradita.scenarios.analysis.learners import Learners
-from tradita.scenarios.analysis.results import Results
 
 _MOST_COMPARISONS = 12
 
 
-def print_results(results: Results) -> None:
-    learners, chains = Learners(results), listings.typology_listings(results)
+def print_results(learners: Learners) -> None:
+    chains = listings.typology_listings(results := learners.results)
     print(extent(results), *findings(learners), sep="\n")
     shown = chains[:2] + (listings.fit_listings(results) if results.report.figure == "fit" else [])
     if len(results.outcomes) > 1 and not answers_in_words(results):

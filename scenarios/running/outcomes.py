@@ -3,19 +3,25 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy from scipy.special import entr
 
+from tradita.agents.engine import streams
+from tradita.agents.production.error_kinds import BY_KIND, FAST_SPEECH, IRREGULAR
+from tradita.agents.production.speech import EXACT_IF_CHEAP
 from tradita.environment.batch import ReplicateBatch
 from tradita.environment.measures.catalogue import (
     LEAST_LEAD,
     MEASURES,
     STABILITY,
+    TARGET_PROPERTIES,
     TIMES,
     Divergence,
     in_group,
 )
 from tradita.environment.measures.verdicts import mean_by_replicate
 from tradita.environment.simulation import Simulation
-from tradita.scenarios.analysis.targets import properties_of_targets
+
+_SAMPLE = 2000  # utterances for each input, behind the properties of a target
 
 
 def outcomes(simulation: Simulation) -> pa.Table:
@@ -57,7 +63,7 @@ def outcomes(simulation: Simulation) -> pa.Table:
     if (shares := simulation.language_shares()) is not None:
         kept = pd.MultiIndex.from_product([range(count), [batch.plan.start]])
         own[STABILITY] = shares.reindex(kept, fill_value=0.0).to_numpy()
-    own |= properties_of_targets(batch) if setup.draws else {}
+    own |= _properties_of_targets(batch) if setup.draws else {}
     groups = np.array([group.settings.name for group in batch.roster.groups])[judged["group"]]
     for name in setup.measure.by_group:
         for group in batch.plan.judged_groups:
@@ -91,3 +97,17 @@ def _ran_away(simulation: Simulation) -> np.ndarray:
     step = max((np.max(b.settings.plasticity) for b in groups if b.settings.learns), default=0)
     needed = 6 * max(ranks.shape[1], 8) * np.maximum(traits["noise"], max(step, 1))
     return np.bincount(batch.replicate_of[rows], growth > needed, len(batch.replicates)) > 0
+
+
+def _properties_of_targets(batch: ReplicateBatch) -> dict[str, np.ndarray]:
+    """Average each property over each replicate's founders, and over the inputs by frequency."""
+    population, rows = batch.population, batch.founders
+    inputs = batch.taught[batch.replicate_of_any[rows]]
+    keys = streams.key(population.keys[rows], streams.FORMS, 0)
+    shares, asked = population.speech(rows, inputs, keys, _SAMPLE, EXACT_IF_CHEAP, BY_KIND)
+    by_form = entr(shares.sum(axis=1)) / np.log(2), shares[:, FAST_SPEECH], shares[:, IRREGULAR]
+    weights = population.language.frequencies[inputs].reshape(len(batch.replicates), -1)
+    return {
+        name: np.average(np.add.reduceat(values, asked["first"]).reshape(weights.shape), 1, weights)
+        for name, values in zip(TARGET_PROPERTIES, by_form, strict=True)
+    }
