@@ -19,11 +19,12 @@ class _ForLinkingOnly(JITCodeLibrary):
     """
 
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+    inlined = False
 
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions:  # one huge function would run out of registers
             if not function.is_declaration and "alwaysinline" not in function.attributes:
-                function.attributes.add("noinline")
+                function.attributes.add("alwaysinline" if self.inlined else "noinline")
         super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
@@ -38,5 +39,8 @@ class _ForLinkingOnly(JITCodeLibrary):
 
 class RoutineCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _ForLinkingOnly(self.state.targetctx.codegen(), function.__qualname__)
+        library = _ForLinkingOnly(self.state.targetctx.codegen(), function.__qualname__)
+        # Numba compiles a routine again for a caller with other flags, so all get the same ones.
+        library.inlined, self.state.flags.forceinline = self.state.flags.forceinline, False
+        self.state.library = library
         return super().compile_extra(function)
