@@ -1,8 +1,9 @@
-"""A quicker way to compile routines. It only saves time, so `jit` does without it if need be."""
+"""Quicker compiling of routines. It only saves time, so `jit` does without it if need be."""
 
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -25,6 +26,10 @@ class _ForLinkingOnly(JITCodeLibrary):
         for function in module.functions:  # one huge function would run out of registers
             if not function.is_declaration and "alwaysinline" not in function.attributes:
                 function.attributes.add("alwaysinline" if self.inlined else "noinline")
+                # No named tuple changes under a routine, so its fields need be loaded only once.
+                for argument in () if self.inlined else function.args[2:]:
+                    if isinstance(getattr(argument.type, "pointee", None), ir.LiteralStructType):
+                        argument.add_attribute("noalias")
         super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
