@@ -2,6 +2,7 @@
 
 import base64
 import re
+from itertools import count
 from queue import SimpleQueue
 
 import networkx as nx
@@ -202,3 +203,18 @@ def test_a_page_that_cannot_be_drawn_says_so(monkeypatch):
     frame = published.get(timeout=60).frame
     stop()
     assert (frame["refusals"], frame["done"]) == (["The page: no picture"], 2)
+
+
+def test_the_page_goes_on_after_a_frame_could_not_be_sent():
+    stage, published, tries = Stage(offered(SMALL)), SimpleQueue(), count()
+
+    def publish(shown):
+        published.put(shown)
+        if not next(tries):
+            raise tradita.TraditaError("no connection")
+
+    stop = stage.open(publish)
+    for number in 1, 2:
+        stage.send({"name": "step", "number": number})
+        assert published.get(timeout=60).frame["done"] == number
+    stop()

@@ -85,8 +85,9 @@ class Stage:
     def _show(self, publish: Callable[[Shown], None]) -> None:
         """If the page cannot be drawn, show the last one again, with the reason."""
         self._attempt("The page", self.shown)
-        if self._last:
-            publish(self._last._replace(frame=self._last.frame | self._status))
+        if last := self._last:
+            now = last._replace(frame=last.frame | self._status)
+            self._attempt("Sending the page", lambda: publish(now))
 
     @property
     def _status(self) -> dict[str, Any]:
