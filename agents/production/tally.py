@@ -21,7 +21,14 @@ from tradita.agents.evaluation.batches import (
 from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady
 from tradita.agents.evaluation.winners import bounding_holds, possible_winners, winners_of
 from tradita.agents.production.barriers import survey
-from tradita.agents.production.error_kinds import NO_ERROR, SLIP, UNJUDGED, kind_of, sounds_like_any
+from tradita.agents.production.error_kinds import (
+    NO_ERROR,
+    SLIP,
+    UNJUDGED,
+    is_audible,
+    kind_of,
+    sounds_like_any,
+)
 from tradita.agents.production.fast_annealing import anneal
 from tradita.agents.production.known_walks import draw_known_ends, has_known_walks
 from tradita.agents.production.monitoring import monitored, monitors
@@ -164,7 +171,8 @@ def tally(
     careful = stock and rate == 0
     if careful and _without_speaking(tableaux, agents, row, i, n, detail, scratch, stream, counts):
         return 0
-    if careful and production == GRAMMATICAL and can_choose_by_batch(tableaux, agent, i):
+    by_batch = stock and production == GRAMMATICAL and can_choose_by_batch(tableaux, agent, i)
+    if careful and by_batch:
         _count_winners(tableaux, agents, row, i, n, scratch, stream, counts)
         return 0
 
@@ -187,6 +195,11 @@ def tally(
                 said[k] = maybe_slip(tableaux, i, meant, rate, stream)
                 right = said[k] == meant or sounds_like_any(tableaux, said[k], steady_winners)
                 kinds[k] = NO_ERROR if right else SLIP
+        elif by_batch:
+            choose_winners(tableaux, agents, row, i, scratch.batch, stream, said)
+            for k in range(len(said)):
+                meant, said[k] = said[k], maybe_slip(tableaux, i, said[k], rate, stream)
+                kinds[k] = SLIP if is_audible(tableaux, said[k], meant) else NO_ERROR
         else:
             for k in range(len(said)):
                 said[k], meant = speak(tableaux, agents, row, i, speaker, stream)

@@ -71,6 +71,8 @@ def test_the_biro_command(cli, tmp_path):
     (tmp_path / "out" / "report.html").unlink()
     assert not cli("report", "out").failed
     assert (tmp_path / "out" / "report.html").read_bytes() == page
+    (tmp_path / "out" / "replication.json").unlink()  # Tradita 0.1.0 wrote none
+    assert not cli("report", "out").failed
 
 
 def test_a_base_reaches_only_the_cells_that_anneal_under_weights():

@@ -12,15 +12,22 @@ SAMPLE = 100_001  # so that the last batch is not full
 
 
 def assert_sample_is_right(grammar, **manner):
-    columns = ["grammatical", "fast_speech", "irregular"]
+    columns = ["grammatical", "fast_speech", "irregular", "slip"]
     exact, drawn = grammar.distribution(**manner), grammar.distribution(samples=SAMPLE, **manner)
     for _, rows in exact.groupby("input"):
         shares = drawn.loc[rows.index, columns].to_numpy().ravel()
         assert_drawn_from(shares, SAMPLE, rows[columns].to_numpy().ravel())
 
 
-def test_winners_under_noise():
-    assert_sample_is_right(tradita.Grammar("dutch-syllables", ranks=[101, 99, 100, 102.5, 100]))
+@pytest.mark.parametrize("slip", [0, 0.2])
+def test_winners_under_noise(slip):
+    grammar = tradita.Grammar("dutch-syllables", ranks=[101, 99, 100, 102.5, 100])
+    assert_sample_is_right(grammar, slip=slip)
+
+
+def test_a_slip_to_another_parse_is_no_error():
+    tableau = tradita.Tableau("w", ("(a)", "a", "b"), np.eye(3), ("a", "a", "b"))
+    assert_sample_is_right(tradita.Grammar(tradita.Language(("A", "B", "C"), (tableau,))), slip=0.5)
 
 
 def test_contenders_with_the_same_violations_win_equally_often():
