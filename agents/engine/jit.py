@@ -8,7 +8,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -32,12 +32,11 @@ signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 BEING_COMPILED: dict[Any, Any] = {}
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-try:
+_ROUTINE: dict[str, Any] = {**_OPTIONS, "no_cfunc_wrapper": True}
+with suppress(ImportError):
     from tradita.agents.engine.linking import RoutineCompiler
 
-    _ROUTINE = {**_OPTIONS, "no_cfunc_wrapper": True, "pipeline_class": RoutineCompiler}
-except ImportError:
-    _ROUTINE = _OPTIONS
+    _ROUTINE["pipeline_class"] = RoutineCompiler
 
 
 @cache

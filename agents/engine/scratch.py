@@ -113,6 +113,7 @@ class Batch(NamedTuple):
     noise: np.ndarray
     tops: np.ndarray  # for either of two candidates: its highest constraint in each evaluation
     winners: np.ndarray  # for each evaluation
+    highest: np.ndarray  # for each evaluation: the highest constraint that one step changes
 
 
 class TallyScratch(NamedTuple):
@@ -189,5 +190,6 @@ def new_scratch(
         noise=zeros(entries, np.float32),
         tops=zeros((2, WIDE_BATCH)),
         winners=zeros(WIDE_BATCH, np.int64),
+        highest=zeros(WIDE_BATCH, np.int64),
     )
     return SampleScratch(speaker, exact, tally, batch, zeros(1, np.int64))

@@ -27,7 +27,7 @@ def has_known_walks(tableaux: Tableaux, agent: Record, i: int) -> bool:
 @routine
 def _name_landscapes(tableaux: Tableaux, i: int, n: int, batch: Batch, out: np.ndarray) -> None:
     """Hash the highest constraint that each step changes, and its place, in each evaluation."""
-    entry, count, highest = tableaux.inputs[i], tableaux.violations.shape[1], batch.winners
+    entry, count, highest = tableaux.inputs[i], tableaux.violations.shape[1], batch.highest
     for k in range(n):
         out[k] = 0
     for step in range(entry.first_step, entry.first_step + entry.steps):

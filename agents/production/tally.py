@@ -19,6 +19,7 @@ from tradita.agents.evaluation.batches import (
     take_evaluation,
 )
 from tradita.agents.evaluation.noisy_ranks import evaluate_afresh, is_steady
+from tradita.agents.evaluation.optimum import optimum
 from tradita.agents.evaluation.winners import bounding_holds, possible_winners, winners_of
 from tradita.agents.production.barriers import survey
 from tradita.agents.production.error_kinds import (
@@ -200,6 +201,9 @@ def tally(
             for k in range(len(said)):
                 meant, said[k] = said[k], maybe_slip(tableaux, i, said[k], rate, stream)
                 kinds[k] = SLIP if is_audible(tableaux, said[k], meant) else NO_ERROR
+        elif careful and production == GRAMMATICAL:  # quicker than through `speak`
+            for k in range(len(said)):
+                said[k], kinds[k] = optimum(tableaux, agents, row, i, speaker, stream), NO_ERROR
         else:
             for k in range(len(said)):
                 said[k], meant = speak(tableaux, agents, row, i, speaker, stream)

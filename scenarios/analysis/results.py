@@ -152,13 +152,13 @@ class Results:
     def _arrow(self, name: str) -> pa.Table:
         if name not in self._tables and name in derived_names(self.outcomes, self.report):
             self._tables[name] = derived_table(name, self.outcomes, self.swept, self.report)
-        if name not in self._tables and name in self.manifest.tables:
+        if name in self._tables:
+            return self._tables[name]
+        if name in self.manifest.tables:
             raise TraditaError(f"the {name} table was left out. Load the folder without most_rows")
-        if name not in self._tables and name not in _ASKED_BY:
+        if name not in _ASKED_BY:
             raise unknown("table", name, [*self._tables, *_ASKED_BY])
-        if name not in self._tables:
-            raise TraditaError(f"this run has no {name} table; it needs {_ASKED_BY[name]}")
-        return self._tables[name]
+        raise TraditaError(f"this run has no {name} table; it needs {_ASKED_BY[name]}")
 
     @checked
     def has(self, name: str) -> bool:

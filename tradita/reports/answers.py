@@ -42,11 +42,11 @@ def answers_in_words(results: Results) -> list[str]:
 
 
 def _languages(settings: dict[str, Any]) -> list[str]:
-    keys, own = LANGUAGE_KEYS, settings["language"]
+    own = settings["language"]
     usual = own.get("builtin") or own.get("file") or own.get("python")
-    swept = [value for key in keys for value in settings.get("sweep", {}).get(key, [])]
+    swept = [value for key in LANGUAGE_KEYS for value in settings.get("sweep", {}).get(key, [])]
     by_condition = [
-        next((condition[key] for key in keys if key in condition), usual)
+        next((condition[key] for key in LANGUAGE_KEYS if key in condition), usual)
         for condition in settings.get("conditions") or [{}]
     ]
     named = (next(iter(v.values())) if isinstance(v, dict) else v for v in swept or by_condition)

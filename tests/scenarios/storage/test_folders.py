@@ -103,12 +103,13 @@ def test_a_figure_of_an_excerpt_says_so_and_the_statistics_stay_whole(tmp_path):
 SAVED = ROOT / "tests" / "saved" / "format-1"
 
 
-def test_a_folder_of_format_1_opens_whole():
+def test_a_folder_of_format_1_opens_whole(tmp_path):
     """Never write this folder again: it stands for those that users have saved."""
     results = tradita.Results.load(SAVED)
     for name, table in json.loads((SAVED / "run.json").read_bytes())["tables"].items():
         assert results.table(name).shape == (table["rows"], len(table["columns"]))
     assert set(results.forms["form"]) == {"-en", "ʃa"}
+    assert tradita.write_report(results, tmp_path).exists()
     assert set(tradita.run(SAVED).agents) > set(results.agents)
 
 
